@@ -3,7 +3,7 @@
 import importlib
 import io
 import os
-import struct
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,7 +22,6 @@ MAX_SIDE = 2**16 - 1
 
 # Pillow's plugins, commonest first, as each is imported only when those before it have declined a file.
 _PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Tiff", "Gif", "Ppm", "Avif")
-_DECODING_ERRORS = (OSError, SyntaxError, ValueError, EOFError, struct.error, Image.DecompressionBombError)
 _TURN_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -64,7 +63,9 @@ def _as_image_error(path: str | None) -> Iterator[None]:
         yield
     except ImageError as error:
         raise ImageError(error.cause, path) from None
-    except _DECODING_ERRORS as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # Pillow's plugins report damage with many types of exception.
         cause = getattr(error, "strerror", None) or f"cannot decode the image: {error}"
         raise ImageError(cause, path) from error
 
@@ -90,6 +91,10 @@ def _open(file: IO[bytes]) -> ImageFile.ImageFile:
             file.seek(0)
             image = open_format(file, "")
             _check_size(*image.size)
+            if tags := getattr(image, "tag_v2", None):
+                # The TIFF plugin checks that limit again, if it has to allocate the pixels itself.
+                stored_size = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
+                image.im = Image.new(image.mode, stored_size, None).im
             return image
     if not start:
         raise ImageError("not an image: the file is empty")
@@ -103,18 +108,42 @@ def _decode(file: IO[bytes], colour: bool) -> NDArray[np.uint8]:
     if not colour:
         image.draft("L", None)
     if image.mode == "L" and image.format in ("JPEG", "MPO") and _upright_turn(image) is None:
-        # Pillow decodes into the memory that an image already has, which saves two copies.
-        luma = np.zeros((image.height, image.width), np.uint8)
-        image.im = Image.frombuffer("L", image.size, luma, "raw", "L", 0, 1).im
-        image.load()
-        return luma
+        return _load_in_place(image)
+    has_low_bytes = any(_raw_mode(tile.args).startswith(("RGB;16", "RGBA;16")) for tile in image.tile)
+    array = _from_pillow(image)
+    # Pillow keeps the high byte of 16-bit colour, which is nearly black if only 10 or 12 bits are in use.
+    if has_low_bytes and array[..., :3].max() < 64:
+        return _from_array(array.astype(np.uint16) << 8 | _low_bytes(_open(file)))
+    return array
+
+
+def _load_in_place(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
+    """Pillow decodes into the memory that an image already has; lending it an array saves two copies."""
+    grey = np.zeros((image.height, image.width), np.uint8)
+    image.im = memory = Image.frombuffer("L", image.size, grey, "raw", "L", 0, 1).im
+    image.load()
+    return grey if image.im is memory else np.asarray(image)
+
+
+def _raw_mode(decoder_arguments: object) -> str:
+    return str(decoder_arguments[0] if isinstance(decoder_arguments, tuple) else decoder_arguments)
+
+
+def _low_bytes(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
+    """Decode 16-bit colour in the wrong byte order, which makes Pillow keep the other byte."""
+    for index, tile in enumerate(image.tile):
+        mode = _raw_mode(tile.args)
+        is_big_endian = mode.endswith("B") or (mode.endswith("N") and sys.byteorder == "big")
+        swapped = mode[:-1] + ("L" if is_big_endian else "B")
+        arguments = (swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped
+        image.tile[index] = tile._replace(args=arguments)
     return _from_pillow(image)
 
 
 def _upright_turn(image: Image.Image) -> Image.Transpose | None:
     try:
         return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except _DECODING_ERRORS:
+    except Exception:
         return None  # Viewers, too, show a picture with damaged EXIF data as it is stored.
 
 
