@@ -1,0 +1,52 @@
+"""The `plates` command. Modules import NumPy, Pillow and the core late, so that it starts quickly."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from lpr.cli.arguments import UsageError, build_parser
+from lpr.cli.console import complain
+from lpr.errors import Error
+
+FAILED = 1
+WRONG_CALL = 2
+# The shell's statuses for a program that SIGINT or SIGPIPE has ended.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    # NumPy's BLAS would start a thread for each core, and inference never calls it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(argv)
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except OSError as error:
+        _discard_output()
+        complain(f"{error.filename or 'cannot write the results'}: {error.strerror}")
+        return FAILED
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    arguments = build_parser().parse_args(argv)
+
+    from lpr.cli import find
+
+    try:
+        return 0 if find.run(arguments) else FAILED
+    except (UsageError, Error) as error:
+        complain(str(error))
+        return WRONG_CALL
+
+
+def _discard_output() -> None:
+    """Keep Python from failing again when it flushes standard output at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

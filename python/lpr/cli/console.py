@@ -1,0 +1,57 @@
+"""Writes to the terminal: lines, complaints and the progress bar."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NoReturn, TextIO
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+_SECONDS_BEFORE_BAR = 1.0
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a file's name cannot forge a line or steer the terminal."""
+    if text.isprintable():
+        return text
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def complaint(message: str) -> str:
+    return f"plates: {printable(message)}"
+
+
+def complain(message: str) -> None:
+    print(complaint(message), file=sys.stderr)
+
+
+class Progress:
+    """A bar on standard error, which appears once a run proves long, if that is a terminal."""
+
+    def __init__(self, count_total: Callable[[], int]) -> None:
+        self._count_total = count_total
+        self._done = 0
+        self._due = time.monotonic() + _SECONDS_BEFORE_BAR if sys.stderr.isatty() else float("inf")
+        self._bar: tqdm[NoReturn] | None = None
+
+    def advance(self) -> None:
+        self._done += 1
+        if self._bar is not None:
+            self._bar.update()
+        elif time.monotonic() > self._due:
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=self._count_total(), initial=self._done, unit=" pictures", leave=False)
+
+    def write(self, line: str, stream: TextIO) -> None:
+        """Write a line at once, without tearing the bar."""
+        if self._bar is not None and stream.isatty():
+            self._bar.write(line, stream)
+        else:
+            stream.write(f"{line}\n")
+        stream.flush()
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,95 @@
+"""`plates detect` and `plates read`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+
+import lpr
+from lpr.batch import run_batch
+from lpr.cli.arguments import UsageError
+from lpr.cli.console import Progress, complain, complaint
+from lpr.cli.inputs import STANDARD_INPUT, Input, Inputs
+from lpr.cli.outputs import OutputFolder
+from lpr.cli.report import Outcome, json_lines, readable_lines
+from lpr.errors import ImageError
+from lpr.images import ImageSource, pixels
+from lpr.plate import Plate
+
+Finder: TypeAlias = Callable[[ImageSource], list[Plate]]
+
+_DETECTOR_OPTIONS = ("method", "min_width", "max_width", "threshold")
+
+
+def run(arguments: Namespace) -> bool:
+    """Print the plates of each picture, and return whether all were processed."""
+    inputs = Inputs(arguments.paths, skip=arguments.draw)
+    try:
+        finder = _finder(arguments)
+        drawings = OutputFolder(arguments.draw, arguments.paths) if arguments.draw else None
+        outcomes = run_batch(partial(_process, finder, drawings), inputs, arguments.jobs)
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+
+    lines = json_lines if arguments.json else readable_lines
+    pictures = failures = 0
+    with closing(outcomes), closing(Progress(lambda: sum(1 for _ in inputs))) as progress:
+        for outcome in outcomes:
+            for line in lines(outcome, with_text=arguments.command == "read"):
+                progress.write(line, sys.stdout)
+            if outcome.error is not None:
+                progress.write(complaint(f"{outcome.source}: {outcome.error}"), sys.stderr)
+                failures += 1
+            pictures += 1
+            progress.advance()
+    if pictures == 0:
+        complain(f"no pictures in {', '.join(arguments.paths)}")
+    elif failures and pictures > 1:
+        complain(f"{failures} of {pictures} pictures failed")
+    return failures == 0
+
+
+def _finder(arguments: Namespace) -> Finder:
+    if arguments.command == "detect":
+        return _detect(arguments)
+    reader = lpr.Reader(country=arguments.country, pattern=arguments.pattern, model=arguments.model)
+    if not arguments.crops:
+        detect = _detect(arguments)
+        return lambda frame: reader.read(frame, detect(frame))
+    for name in (*_DETECTOR_OPTIONS, "region"):
+        if getattr(arguments, name) is not None:
+            raise UsageError(f"--{name.replace('_', '-')} is for finding plates, which --crops leaves out")
+    return lambda crop: [reader.read_crop(crop)]
+
+
+def _detect(arguments: Namespace) -> Finder:
+    options = {name: value for name in _DETECTOR_OPTIONS if (value := getattr(arguments, name)) is not None}
+    detect = partial(lpr.Detector(model=arguments.model, **options).detect, region=arguments.region)
+    detect(np.zeros((1, 1), np.uint8))  # Refuses a senseless region before any file is read.
+    return detect
+
+
+def _process(finder: Finder, drawings: OutputFolder | None, picture: Input) -> Outcome:
+    if picture.error is not None:
+        return Outcome(picture.source, error=picture.error)
+    outcome = Outcome(picture.source)
+    try:
+        source = sys.stdin.buffer.read() if picture.source == STANDARD_INPUT else picture.source
+        frame = pixels(source)
+        plates = finder(frame)
+        outcome = Outcome(picture.source, frame.shape[1], frame.shape[0], plates)
+        if drawings is not None:
+            from lpr.drawing import draw
+
+            drawings.save(draw(source, plates), picture.output_name)
+    except ImageError as error:
+        return outcome._replace(error=error.cause)
+    except MemoryError:
+        return outcome._replace(error="not enough memory")
+    except OSError as error:
+        return outcome._replace(error=f"cannot save the drawing: {error.strerror or error}")
+    return outcome

@@ -1,0 +1,63 @@
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from itertools import count, islice
+from multiprocessing import get_context
+
+import pytest
+
+from lpr.atomic import atomic_write
+from lpr.batch import run_batch
+
+
+def test_results_keep_the_order_of_inputs_that_finish_in_another():
+    last_has_run = threading.Event()
+
+    def first_waits_for_last(item):
+        if item == 0:
+            assert last_has_run.wait(30)
+        elif item == 5:
+            last_has_run.set()
+        return item
+
+    assert list(run_batch(first_waits_for_last, range(6), jobs=2)) == list(range(6))
+
+
+@pytest.mark.parametrize("jobs", [None, 1, 3])
+@pytest.mark.parametrize("length", [0, 1, 2, 100])
+def test_every_input_is_processed_once(jobs, length):
+    assert list(run_batch(str, range(length), jobs)) == [str(item) for item in range(length)]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_inputs_are_taken_only_a_few_ahead(jobs):
+    endless = count()
+    with closing(run_batch(abs, endless, jobs)) as results:
+        assert list(islice(results, 500)) == list(range(500))
+    assert next(endless) < 550
+
+
+def test_another_executor():
+    with ProcessPoolExecutor(1, get_context("spawn")) as executor:
+        assert list(run_batch(abs, [-1, -2, 3], executor=executor)) == [1, 2, 3]
+
+
+def test_senseless_jobs_are_refused_at_once():
+    with pytest.raises(ValueError, match="at least 1"):
+        run_batch(abs, [], jobs=0)
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "result"
+
+    def write(content, interrupt):
+        with atomic_write(path) as file:
+            file.write(content)
+            if interrupt:
+                raise KeyboardInterrupt
+
+    write(b"old", interrupt=False)
+    with pytest.raises(KeyboardInterrupt):
+        write(b"new", interrupt=True)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == b"old"
