@@ -1,0 +1,149 @@
+"""Training the reader: a convolution stack under CTC (Graves et al., 2006).
+
+The network gives two rows of frames, which are joined end to end, so that one loss and one decoder
+serve plates of one row and of two.
+"""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from pathlib import Path
+from random import Random
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from lpr.training.network import Arrays, Layer, Network, Schedule, export, fit
+from lpr.training.reader_samples import (
+    HEIGHT,
+    MARGIN,
+    WIDTH,
+    RealPlate,
+    Sample,
+    Sampler,
+    load_real,
+    plain_sample,
+)
+from lpr.training.synthetic import ALPHABET, Lettering
+
+_LOG = logging.getLogger(__name__)
+
+# Class 0 is CTC's blank.
+_CLASS_OF = {char: index + 1 for index, char in enumerate(ALPHABET)}
+LAYERS = (
+    Layer(16, (4, 4), (2, 2), (0, 0)),  # 20 x 60
+    Layer(32, stride=(2, 2)),  # 10 x 30
+    Layer(48),
+    Layer(64, (4, 3), (2, 1), (0, 1)),  # 4 x 30
+    Layer(64),
+    Layer(112, (2, 3), (2, 1), (0, 1)),  # 2 x 30
+    Layer(96, (1, 5)),
+    Layer(96, (1, 5)),
+    Layer(len(ALPHABET) + 1, (1, 1)),
+)
+STEPS = 40_000
+_BATCH = 48
+# Model-made labels join only after the network, trained without them so far, has checked them.
+_AUDIT_STEP = 4000
+
+
+def _patches(samples: Sequence[Sample]) -> NDArray[np.uint8]:
+    return np.stack([sample.patch for sample in samples])
+
+
+def _frames(output: Tensor) -> Tensor:
+    """The network's output as log probabilities: frames x samples x classes."""
+    return output.flatten(2).permute(2, 0, 1).log_softmax(2)
+
+
+def _surprise(frames: Tensor, samples: Sequence[Sample]) -> Tensor:
+    """Minus the log probability of each sample's text."""
+    zero, letter = _CLASS_OF["0"], _CLASS_OF["O"]
+    either = torch.tensor([sample.model_labelled for sample in samples])
+    # CTC's gradient assumes normalised frames, so O's share moves to 0 and is not merely copied.
+    merged = frames.clone()
+    merged[:, either, zero] = torch.logaddexp(frames[:, either, zero], frames[:, either, letter])
+    merged[:, either, letter] = -100.0
+    texts = [each.text.replace("O", "0") if each.model_labelled else each.text for each in samples]
+    return torch.nn.functional.ctc_loss(
+        merged,
+        torch.tensor([_CLASS_OF[char] for text in texts for char in text], dtype=torch.long),
+        (len(frames),) * len(samples),
+        tuple(len(text) for text in texts),
+        reduction="none",
+    )
+
+
+def _best_paths(frames: Tensor) -> list[str]:
+    return [
+        "".join(ALPHABET[index - 1] for index, _ in groupby(path) if index)
+        for path in frames.argmax(2).T.tolist()
+    ]
+
+
+def _contradicted(network: Network, plates: Sequence[RealPlate]) -> list[int]:
+    """The places of model-made labels that are probably wrong or partial."""
+    places = [place for place, plate in enumerate(plates) if plate.model_labelled]
+    if not places:
+        return []
+    samples = [plain_sample(plates[place]) for place in places]
+    frames = _frames(network.predict(_patches(samples)))
+    readings = [
+        Sample(sample.patch, text, model_labelled=True)
+        for sample, text in zip(samples, _best_paths(frames), strict=True)
+    ]
+    of_label, of_reading = _surprise(frames, samples), _surprise(frames, readings)
+    partial = torch.tensor([len(a.text) > len(b.text) for a, b in zip(readings, samples, strict=True)])
+    wrong = (of_label > 3) & ((of_reading < 0.7) | partial & (of_label > of_reading + 3))
+    return [place for place, drop in zip(places, wrong.tolist(), strict=True) if drop]
+
+
+def _share_right(network: Network, samples: Sequence[Sample]) -> float:
+    readings = _best_paths(_frames(network.predict(_patches(samples))))
+    return sum(
+        reading.replace("O", "0") == sample.text.replace("O", "0")
+        for reading, sample in zip(readings, samples, strict=True)
+    ) / max(1, len(samples))
+
+
+def train_reader(
+    data: Iterable[Path], fonts: Iterable[Path], work: Path, seed: int = 0, steps: int = STEPS
+) -> Arrays:
+    """Train on the labelled sets in `data` and on synthetic plates; return the "reader" part.
+
+    `fonts` are folders to look for fonts in. A run that was stopped resumes from the folder `work`.
+    """
+    work.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(seed)
+    rng = Random(seed)
+    plates, backgrounds = load_real(data)
+    training = [plate for plate in plates if not plate.held_out]
+    sampler = Sampler(rng, Lettering(fonts, rng), backgrounds)
+    network = Network((HEIGHT, WIDTH), LAYERS)
+    schedule, checkpoint = Schedule(steps, cooling=0.5), work / "reader.pt"
+
+    def loss_at(_: int) -> Tensor:
+        samples = sampler.batch(_BATCH)
+        surprise = _surprise(_frames(network(_patches(samples))), samples)
+        return surprise.mean()
+
+    sampler.use([plate for plate in training if not plate.model_labelled])
+    fit(network, loss_at, schedule, checkpoint, until=min(_AUDIT_STEP, steps // 2))
+    audit = work / "contradicted.json"
+    if not audit.exists():
+        audit.write_text(json.dumps(_contradicted(network, training)))
+    dropped = set(json.loads(audit.read_text()))
+    _LOG.info("dropped %d model-made labels", len(dropped))
+    sampler.use([plate for place, plate in enumerate(training) if place not in dropped])
+    fit(network, loss_at, schedule, checkpoint)
+
+    held_out = [plain_sample(plate) for plate in plates if plate.held_out]
+    if held_out:
+        _LOG.info("held-out plates read right: %.3f", _share_right(network, held_out))
+    return export(network, "reader", _patches(sampler.batch(512))) | {
+        "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
+        "reader/margin": np.array(MARGIN, np.float32),
+    }

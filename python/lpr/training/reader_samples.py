@@ -1,0 +1,232 @@
+"""The reader's training patches: synthetic plates, real plates and things that are not plates."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from random import Random
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lpr.datasets import is_held_out, read_crops, read_scenes
+from lpr.images import pixels
+from lpr.training import synthetic
+from lpr.training.synthetic.lettering import IDEOGRAPHS, text_of
+from lpr.training.synthetic.paint import Area, Grey, shrink
+from lpr.training.synthetic.scene import UNIT_SQUARE, homography, project, rectangle
+
+HEIGHT, WIDTH = 42, 122
+# What the patch shows beyond the plate on each side, as shares of the plate's width and height.
+MARGIN = (0.025, 0.05)
+
+_PATCH = rectangle(0, 0, WIDTH, HEIGHT)
+_REAL_WIDTH = 150  # real plates are kept no wider than this
+_FACES_KEPT = 3000
+_VIEWS_PER_FACE = 3
+
+
+@dataclass(frozen=True)
+class RealPlate:
+    """A photographed plate with its surroundings. Without `exact` corners they are its box's."""
+
+    pixels: Grey
+    corners: NDArray[np.float32]
+    exact: bool
+    text: str
+    model_labelled: bool
+    held_out: bool
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A patch and its text. A model's label cannot be trusted to tell O from 0."""
+
+    patch: Grey
+    text: str
+    model_labelled: bool = False
+
+
+def _grey(path: Path) -> Grey:
+    picture = pixels(path)
+    return picture if picture.ndim == 2 else picture[..., picture.shape[2] // 2]
+
+
+def _cut_out(picture: Grey, corners: NDArray[np.float32]) -> tuple[Grey, NDArray[np.float32]]:
+    x, y, width, height = cv2.boundingRect(corners)
+    left, top = max(0, x - width // 3), max(0, y - height)
+    window = picture[top : y + 2 * height, left : x + width + width // 3]
+    scale = min(1.0, _REAL_WIDTH / width)
+    small = cv2.resize(window, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return small, ((corners - (left, top)) * scale).astype(np.float32)
+
+
+def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
+    """The plates that have a text, and photographs with their plates painted out."""
+    plates, backgrounds = [], []
+    for folder in folders:
+        if (folder / "labels.csv").exists():
+            for crop in read_crops(folder):
+                picture = _grey(crop.path)
+                cut = _cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
+                held_out = is_held_out(crop.group)
+                plates.append(RealPlate(*cut, False, text_of(crop.text), crop.model_labelled, held_out))
+            continue
+        for index, scene in enumerate(read_scenes(folder)):
+            picture, held_out = _grey(scene.path), is_held_out(scene.group)
+            for label in scene.plates:
+                if label.text:
+                    corners = np.array(label.corners or rectangle(*label.box), np.float32)
+                    cut, exact = _cut_out(picture, corners), label.corners is not None
+                    plates.append(RealPlate(*cut, exact, text_of(label.text), label.model_labelled, held_out))
+            if index % 3 == 0 and not held_out and min(picture.shape) >= 128:
+                background = picture.copy()
+                for box in (*(label.box for label in scene.plates), *scene.ignored):
+                    left, top, right, bottom = (max(0, round(edge)) for edge in box)
+                    background[top:bottom, left:right] = picture.mean()
+                backgrounds.append(background)
+    return [plate for plate in plates if plate.text], backgrounds
+
+
+def _with_margin(corners: NDArray[np.float32]) -> NDArray[np.float32]:
+    x, y = MARGIN
+    return project(corners, rectangle(-x, -y, 1 + x, 1 + y))
+
+
+def _wobble(rng: Random, x: float, y: float) -> NDArray[np.float32]:
+    return np.array([(rng.gauss(0, x), rng.gauss(0, y)) for _ in range(4)], np.float32)
+
+
+def _view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float32]:
+    """The patch's corners in shares of the plate, as a detector or a person would frame it."""
+    kind = rng.random()
+    if kind < 0.55:  # corners that a detector found
+        view = _with_margin(UNIT_SQUARE) + _wobble(rng, 0.012, 0.03)
+        view = (view - 0.5) * (rng.gauss(1, 0.03), rng.gauss(1, 0.07)) + 0.5
+        view += (rng.gauss(0, 0.012), rng.gauss(0, 0.03))
+    else:  # an upright box round a leaning plate, tight or loose
+        loose = rng.uniform(0, 0.22) if kind > 0.88 else 0.0
+        left, top, right, bottom = text_area if kind < 0.67 else (0, 0, 1, 1)
+        frame = rectangle(left, top, right, bottom) - 0.5
+        lean = np.array([[1, rng.gauss(0, 0.045) * min(aspect, 4)], [rng.gauss(0, 0.04), 1]])
+        leaning = frame @ lean
+        grow = np.array([[rng.uniform(0, 0.05 + loose), rng.uniform(0, 0.14 + 2.4 * loose)] for _ in "ab"])
+        box = rectangle(*leaning.min(axis=0) - grow[0], *leaning.max(axis=0) + grow[1])
+        view = box @ np.linalg.inv(lean) + 0.5 + _wobble(rng, 0.008, 0.025)
+    # Little of any character may be lost, or the label would be wrong.
+    left, top, right, bottom = text_area
+    limit = rectangle(left + 0.008, top + 0.03, right - 0.008, bottom - 0.03)
+    return np.where(UNIT_SQUARE > 0, np.maximum(view, limit), np.minimum(view, limit)).astype(np.float32)
+
+
+def _warp(picture: Grey, view: NDArray[np.float32], width: int, height: int) -> Grey:
+    matrix = homography(view, rectangle(0, 0, width, height))
+    return cv2.warpPerspective(picture, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+
+def plain_sample(plate: RealPlate) -> Sample:
+    """A real plate as the reader sees it when given the labelled corners."""
+    patch = shrink(_warp(plate.pixels, _with_margin(plate.corners), 2 * WIDTH, 2 * HEIGHT), WIDTH, HEIGHT)
+    return Sample(patch, plate.text, plate.model_labelled)
+
+
+class Sampler:
+    """An endless seeded stream of samples."""
+
+    def __init__(self, rng: Random, lettering: synthetic.Lettering, backgrounds: Sequence[Grey]):
+        self._rng, self._lettering, self._backgrounds = rng, lettering, backgrounds
+        self._faces: list[synthetic.Face] = []
+        self._real: Sequence[RealPlate] = ()
+        self._real_weights: list[float] = []
+
+    def use(self, plates: Sequence[RealPlate]) -> None:
+        """Mix these real plates in, so that no province, nor China itself, outweighs the rest."""
+        regions = [plate.text[0] if plate.text[0] in IDEOGRAPHS else "" for plate in plates]
+        counts = Counter(regions)
+        self._real = plates
+        self._real_weights = list(
+            accumulate(min(3, 10 / math.sqrt(counts[each])) if each else 1 for each in regions)
+        )
+
+    def _face(self) -> synthetic.Face:
+        """Painting a face costs more than photographing it, so each is seen several times."""
+        rng, faces = self._rng, self._faces
+        if len(faces) < _FACES_KEPT:
+            faces.append(synthetic.draw_face(rng, self._lettering))
+            return faces[-1]
+        index = rng.randrange(len(faces))
+        face = faces[index]
+        if rng.random() < 1 / _VIEWS_PER_FACE:
+            faces[index] = synthetic.draw_face(rng, self._lettering)
+        return face
+
+    def _background(self, aspect: float) -> Grey:
+        """A piece of a photograph, a little larger than a patch, with square pixels."""
+        rng, photograph = self._rng, self._rng.choice(self._backgrounds)
+        width = min(round(84 * math.sqrt(aspect)), 164)
+        height = round(width / aspect)
+        x = rng.randint(0, max(0, photograph.shape[1] - width))
+        y = rng.randint(0, max(0, photograph.shape[0] - height))
+        return cv2.resize(photograph[y : y + height, x : x + width], (width, height))
+
+    def _photograph(self, scene: Grey, pitch: float, severity: float | None = None) -> Grey:
+        return shrink(synthetic.degrade(self._rng, scene, pitch, severity), WIDTH, HEIGHT)
+
+    def synthetic_plate(self, severity: float | None = None) -> Sample:
+        """A random synthetic plate."""
+        rng, face = self._rng, self._face()
+        view = _view(rng, face.aspect, face.text_area)
+        across, down = (view[2] - view[0] + np.abs(view[1] - view[3])).tolist()
+        scene = self._background(face.aspect * across / down * rng.uniform(0.75, 1.1))
+        frame = rectangle(0, 0, scene.shape[1], scene.shape[0])
+        corners = cv2.perspectiveTransform(UNIT_SQUARE[None], cv2.getPerspectiveTransform(view, frame))[0]
+        if rng.random() < 0.5:
+            synthetic.mount(rng, scene, corners)
+        synthetic.paste(rng, scene, face.pixels, corners)
+        pitch = face.pitch * scene.shape[1] * 2 / across
+        return Sample(self._photograph(scene, pitch, severity), face.text)
+
+    def real_plate(self) -> Sample:
+        """A random real plate, reframed, perhaps inverted, perhaps degraded."""
+        rng = self._rng
+        plate = rng.choices(self._real, cum_weights=self._real_weights)[0]
+        if plate.exact:
+            view = _view(rng, 3.0, (0.02, 0.12, 0.98, 0.88))
+        else:
+            x, y = MARGIN
+            view = _wobble(rng, 0.01, 0.045) + rectangle(
+                -x - rng.uniform(-0.025, 0.06),
+                -y - rng.uniform(-0.1, 0.14),
+                1 + x + rng.uniform(-0.025, 0.06),
+                1 + y + rng.uniform(-0.1, 0.14),
+            )
+            view += (UNIT_SQUARE[:, ::-1] - 0.5) * (rng.gauss(0, 0.03), rng.gauss(0, 0.08))
+        patch = _warp(plate.pixels, project(plate.corners, view), WIDTH, HEIGHT)
+        if rng.random() < 0.25:
+            patch = 255 - patch
+        if rng.random() < 0.7:
+            patch = self._photograph(patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.65))
+        return Sample(patch, plate.text, plate.model_labelled)
+
+    def nothing_to_read(self) -> Sample:
+        """An illegible plate, an impostor, or a piece of background."""
+        rng = self._rng
+        kind = rng.choice(("illegible", "scene", "scene", "clock", "sign", "grille", "words"))
+        if kind == "illegible":
+            return Sample(self.synthetic_plate(rng.uniform(2.6, 4)).patch, "")
+        scene = self._background(rng.uniform(1.5, 4.5))
+        if kind != "scene":
+            impostor = synthetic.draw_impostor(rng, self._lettering, kind)
+            frame = rectangle(0, 0, scene.shape[1], scene.shape[0])
+            inside = rectangle(0.04, 0.12, 0.96, 0.88) + _wobble(rng, 0.03, 0.06)
+            synthetic.paste(rng, scene, impostor.pixels, project(frame, inside), impostor.alpha)
+        return Sample(self._photograph(scene, 14), "")
+
+    def batch(self, size: int) -> list[Sample]:
+        """Samples in the proportions of training."""
+        sources = (self.synthetic_plate, self.real_plate, self.nothing_to_read)
+        shares = (0.78, 0.19 if self._real else 0, 0.03)
+        return [source() for source in self._rng.choices(sources, shares, k=size)]

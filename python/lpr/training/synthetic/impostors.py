@@ -1,0 +1,110 @@
+"""Things that detectors take for plates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from random import Random
+
+import cv2
+import numpy as np
+
+from lpr.training.synthetic.lettering import Lettering, expand, pseudo_words
+from lpr.training.synthetic.paint import Grey, finish, stamp
+
+_CLOCKS = ("20##-[01]#-[012]#", "[012]#:[012345]#:##", "[01]#/[012]#/20##", "##:##:## [AP]M")
+_PHONES = ("0###-### ####", "(###) ###-####", "+## ### ### ###", "1-800-###-####", "0## ## ## ##")
+_MODELS = ("@{3,8}", "@{1,3} ###", "#.# @@@", "###[id]", "@#", "4x4", "@@-#")
+
+
+@dataclass(frozen=True)
+class Impostor:
+    """Pixels with their coverage `alpha` (0 to 255), meant to be shown at `aspect`."""
+
+    pixels: Grey
+    alpha: Grey
+    kind: str
+    aspect: float
+
+
+def _tones(rng: Random) -> tuple[float, float]:
+    light, dark = rng.uniform(170, 255), rng.uniform(0, 80)
+    return (light, dark) if rng.random() < 0.6 else (dark, light)
+
+
+def _bare(rng: Random, mask: Grey) -> tuple[Grey, Grey]:
+    """Letters straight on the scene, perhaps with an outline or a drop shadow."""
+    ink, outline = _tones(rng)
+    mask = np.pad(mask, 4)
+    if rng.random() < 0.5:
+        return np.full_like(mask, round(ink)), mask
+    alpha = cv2.dilate(mask, np.ones((5, 5), np.uint8), anchor=(2, rng.choice((2, 4))))
+    return finish(outline + (ink - outline) / 255 * mask.astype(np.float32)), alpha
+
+
+def _boxed(rng: Random, lines: list[Grey]) -> tuple[Grey, Grey]:
+    ink, ground = _tones(rng)
+    width = min(max(line.shape[1] for line in lines), 320)
+    canvas = np.full((56 * len(lines) + rng.randint(0, 24), width), ground, np.float32)
+    margin, step = rng.uniform(0.02, 0.12), 0.9 / len(lines)
+    for index, line in enumerate(lines):
+        stamp(canvas, line, (margin, 0.05 + index * step, 1 - margin, 0.05 + (index + 1) * step), ink)
+    return finish(canvas), np.full(canvas.shape, 255, np.uint8)
+
+
+def _clock(rng: Random, lettering: Lettering) -> tuple[Grey, Grey]:
+    mask = lettering.phrase(rng, expand(rng, rng.choice(_CLOCKS)), "office", "din")
+    return _boxed(rng, [mask]) if rng.random() < 0.3 else _bare(rng, mask)
+
+
+def _badge(rng: Random, lettering: Lettering) -> tuple[Grey, Grey]:
+    mask = lettering.phrase(rng, expand(rng, rng.choice(_MODELS)))
+    return _bare(rng, cv2.resize(mask, None, fx=rng.uniform(1, 1.8), fy=1))
+
+
+def _words(rng: Random, lettering: Lettering) -> tuple[Grey, Grey]:
+    words = pseudo_words(rng, rng.choice((1, 1, 2)))
+    return _bare(rng, lettering.phrase(rng, rng.choice((words, words.upper(), words.lower()))))
+
+
+def _phone(rng: Random, lettering: Lettering) -> tuple[Grey, Grey]:
+    return _bare(rng, lettering.phrase(rng, expand(rng, rng.choice(_PHONES))))
+
+
+def _sign(rng: Random, lettering: Lettering) -> tuple[Grey, Grey]:
+    # A lone word in capitals on a board would be a vanity plate.
+    count = rng.choice((1, 1, 2, 3))
+    lines = [pseudo_words(rng, rng.randint(1, 2)) for _ in range(count)]
+    if count > 1 and rng.random() < 0.5:
+        lines = [line.upper() for line in lines]
+    return _boxed(rng, [lettering.phrase(rng, line) for line in lines])
+
+
+def _grille(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
+    bar, ground = _tones(rng)
+    height, width = 64, rng.randint(100, 280)
+    pixels = np.full((height, width), round(ground), np.uint8)
+    step, lean = rng.randint(10, 36), rng.choice((0, 0, rng.randint(-40, 40)))
+    thickness, crossed = rng.randint(2, step // 2), rng.random() < 0.4
+    for x in range(-40, width + 40, step):
+        cv2.line(pixels, (x, 0), (x + lean, height), bar, thickness)
+        if crossed:
+            cv2.line(pixels, (x + lean, 0), (x, height), bar, thickness)
+    for y in range(0, height, rng.choice((height - 1, height - 1, 32, 21))):
+        cv2.line(pixels, (0, y), (width, y), bar, thickness)
+    return pixels, np.full_like(pixels, 255)
+
+
+KINDS: dict[str, Callable[[Random, Lettering], tuple[Grey, Grey]]] = {
+    "clock": _clock,
+    "badge": _badge,
+    "words": _words,
+    "phone": _phone,
+    "sign": _sign,
+    "grille": _grille,
+}
+
+
+def draw_impostor(rng: Random, lettering: Lettering, kind: str | None = None) -> Impostor:
+    """A random impostor of the named kind, or of a random one."""
+    kind = kind or rng.choice(list(KINDS))
+    pixels, alpha = KINDS[kind](rng, lettering)
+    return Impostor(pixels, alpha, kind, pixels.shape[1] / pixels.shape[0])

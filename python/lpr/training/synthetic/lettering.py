@@ -1,0 +1,172 @@
+"""Random registrations, and rows of glyphs set side by side."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from random import Random
+from string import ascii_uppercase, digits
+
+import cv2
+import numpy as np
+
+from lpr.training.synthetic.paint import Grey, clouds, shrink
+from lpr.training.synthetic.typefaces import BASE, CAP, LINE, TOP, Typeface, load_typefaces
+
+PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
+IDEOGRAPHS = PROVINCES + "警学挂港澳使领"
+ALPHABET = digits + ascii_uppercase + "ÄÖÜ" + IDEOGRAPHS
+
+_UNMISTAKABLE = ascii_uppercase.replace("I", "").replace("O", "")
+_CHOICES = {
+    "@": ascii_uppercase,
+    "#": digits,
+    "?": ascii_uppercase + 2 * digits,
+    "%": _UNMISTAKABLE,
+    "&": _UNMISTAKABLE + 3 * digits,
+    "$": PROVINCES,
+    "_": ["", " ", " ", " ", "-", "-", "·", "*", "*", "*"],
+}
+_TOKEN = re.compile(r"(?:\[(.+?)\]|(.))(?:\{(\d+),(\d+)\})?")
+_WITHOUT_CARONS = str.maketrans("ČŠŽ", "CSZ")
+_STOCK = 1500  # slogans, and emblems
+
+
+def expand(rng: Random, form: str) -> str:
+    """A random string of a format of layouts.toml, with its separators."""
+    return "".join(
+        rng.choice(members or _CHOICES.get(symbol, symbol))
+        for members, symbol, least, most in _TOKEN.findall(form)
+        for _ in range(rng.randint(int(least or 1), int(most or 1)))
+    )
+
+
+def text_of(printed: str) -> str:
+    """What a reader should report for the printed string."""
+    return "".join(char for char in printed.translate(_WITHOUT_CARONS) if char in ALPHABET)
+
+
+def pseudo_words(rng: Random, count: int) -> str:
+    """Pronounceable nonsense with capital initials."""
+    return " ".join(
+        "".join(
+            rng.choice("aeiou" if (place + start) % 2 else "bcdfghklmnnprrssttvwxy")
+            for place in range(rng.randint(3, 9))
+        ).title()
+        for start in range(count)
+    )
+
+
+def gap(width: float) -> Grey:
+    """Empty room in a row, `width` pixels wide."""
+    return np.zeros((LINE, max(1, round(width))), np.uint8)
+
+
+def _emblem(rng: Random) -> Grey:
+    """A seal, pair of seals, outline map, tree or shield."""
+    side = 48
+    mask = np.zeros((side, side), np.uint8)
+    kind = rng.randrange(6)
+    if kind == 0:
+        cv2.circle(mask, (24, 24), 21, 255, 3)
+        cv2.circle(mask, (24, 24), rng.randint(10, 20), 255, -1)
+    elif kind == 1:
+        for y in (11, 36):
+            cv2.ellipse(mask, (24, y), (rng.randint(16, 23), 10), 0, 0, 360, rng.randint(90, 255), -1)
+    elif kind == 2:
+        turns = np.linspace(0, 2 * np.pi, rng.randint(5, 14), endpoint=False)
+        reach = np.array([rng.uniform(9, 24) for _ in turns])
+        outline = 24 + reach[:, None] * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+        cv2.fillPoly(mask, [outline.astype(np.int32)], 255)
+    elif kind == 3:
+        cv2.line(mask, (24, 0), (24, side), 255, rng.randint(2, 7))
+        for _ in range(rng.randint(6, 30)):
+            y = rng.randrange(36)
+            cv2.line(mask, (24, y), (rng.randrange(side), y + rng.randint(-6, 10)), 255, 2)
+    elif kind == 4:
+        cv2.fillPoly(mask, [np.array([(2, 2), (46, 2), (46, 32), (24, 47), (2, 32)])], 255)
+    else:
+        mask[clouds(rng, side, side, rng.randint(4, 9)) > -0.1] = 255
+    if rng.random() < 0.65:
+        mask[clouds(rng, side, side, rng.randint(6, 16)) > rng.uniform(0, 0.7)] //= 4
+    return mask
+
+
+class Lettering:
+    """The typefaces, with a stock of ready slogans and emblems."""
+
+    def __init__(self, font_folders: Iterable[Path], rng: Random) -> None:
+        self._groups = load_typefaces(font_folders, rng)
+        self.emblems = [_emblem(rng) for _ in range(_STOCK)]
+        self.slogans = [self._slogan(rng) for _ in range(_STOCK)]
+
+    def typeface(self, rng: Random, *groups: str) -> Typeface:
+        """A random typeface of a random one of the groups."""
+        return rng.choice(self._groups[rng.choice(groups)])
+
+    def phrase(self, rng: Random, words: str, *groups: str) -> Grey:
+        """Ordinary proportional text in one of the groups of font files."""
+        typeface = self.typeface(rng, *groups or ("din", "office", "serif", "script"))
+        space = gap(rng.uniform(2, 8))
+        return np.hstack([part for char in words for part in (typeface.glyph(char), space)])
+
+    def _slogan(self, rng: Random) -> Grey:
+        words = pseudo_words(rng, rng.choice((1, 1, 2, 2, 3)))
+        mask = self.phrase(rng, words.upper() if rng.random() < 0.6 else words)[TOP - 2 : BASE + 6]
+        return shrink(mask, mask.shape[1] // 2, mask.shape[0] // 2)
+
+    def _separator(self, rng: Random, mark: str, typeface: Typeface, space: float) -> Grey:
+        middle = (TOP + BASE) // 2
+        if mark == "*":
+            height = rng.choice((rng.randint(12, 26), rng.randint(24, LINE)))
+            mask = gap(min(height * rng.uniform(0.55, 1.1), 30))
+            top = middle - height // 2
+            emblem = shrink(rng.choice(self.emblems), mask.shape[1], height)
+            mask[top : top + height] = emblem * rng.uniform(0.35, 1)
+        elif mark == ":":
+            count = rng.choice((2, 2, 3))
+            letters = [typeface.cell(rng.choice(ascii_uppercase)) for _ in range(count)]
+            column = np.vstack([shrink(each[TOP - 4 : BASE + 4], 24, 48) for each in letters])
+            mask = gap(letters[0].shape[1] * rng.uniform(0.5, 0.7))
+            mask[TOP:BASE] = shrink(column, mask.shape[1], CAP)
+        elif mark == " ":
+            mask = gap(space)
+        else:
+            thickness = rng.randint(4, 7)
+            mask = gap(rng.uniform(8, 15) if mark == "-" else thickness)
+            top = BASE - thickness if mark == "." else middle - thickness // 2
+            mask[top : top + thickness] = 255
+        return mask
+
+    def row(
+        self,
+        rng: Random,
+        printed: str,
+        typeface: Typeface,
+        *,
+        even: bool,
+        space: float,
+        letter_height: float,
+    ) -> Grey:
+        """One row of a registration. `even` gives every character one width."""
+        between = gap(rng.uniform(0.06, 0.19) * CAP)
+        parts = []
+        raised = False
+        for char in printed:
+            if char == "^":
+                raised = True
+                part = gap(6)
+            elif char in IDEOGRAPHS:
+                ideograph = self.typeface(rng, "chinese").glyph(char)
+                part = shrink(ideograph, typeface.cell("H").shape[1] + 1, LINE)
+            elif char.isalnum():
+                part = typeface.cell(char) if even else typeface.glyph(char)
+                scale = 0.7 if raised else letter_height if char.isalpha() else 1.0
+                if scale < 1:
+                    small = shrink(part, round(part.shape[1] * scale**0.5), round(LINE * scale))
+                    top = round((TOP if raised else BASE) * (1 - scale))
+                    part = gap(small.shape[1])
+                    part[top : top + len(small)] = small
+            else:
+                part = self._separator(rng, char, typeface, space * CAP)
+            parts += [part, between]
+        return np.hstack(parts[:-1])
