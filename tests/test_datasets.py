@@ -87,6 +87,7 @@ def test_broken_scenes_name_the_entry(coco, tmp_path, damage, message):
         CSV.replace("/", "\\"),
         CSV.replace("\n", "\n,,\n\n"),
         CSV.replace("image_path,plate_text", '"Image Path","PLATE_TEXT"'),
+        CSV.replace("0042", "００４２"),
         "Plates of March,,\n\n" + CSV,
     ],
 )
@@ -103,6 +104,7 @@ def test_crops_as_spreadsheets_save_them(tmp_path, content):
         (CSV.encode("gbk"), "save it again as UTF-8"),
         ("a.jpg,AB123\n", "the columns image_path and plate_text"),
         (CSV.replace("plate_text", "text"), "line 1: the column plate_text"),
+        (CSV.replace("model", "ocr"), "line 3: text_by must be"),
         (CSV.replace("0042", ""), "line 3: .* must both be filled"),
         (CSV.replace("0042", "1.23E+47"), "line 3: a spreadsheet"),
         (CSV.replace("0042", "00,42"), "line 3: .* more cells"),

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lpr.datasets.files import read_labels
+from lpr.datasets.files import is_model_labelled, plate_text, read_labels
 from lpr.datasets.records import Label, Scene
 from lpr.datasets.split import vehicle_group
 from lpr.errors import DatasetError
@@ -80,8 +80,8 @@ def _corners(entry: dict[str, Any]) -> Corners | None:
 
 
 def _label(entry: dict[str, Any]) -> Label:
-    text = str(entry.get("text") or "").strip()
-    return Label(_box(entry), _corners(entry), text or None, entry.get("text_by") == "model")
+    text = plate_text(entry.get("text"))
+    return Label(_box(entry), _corners(entry), text or None, is_model_labelled(entry.get("text_by")))
 
 
 def _scene(folder: Path, image: dict[str, Any], plates: list[Label], ignored: list[Box]) -> Scene:

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from lpr.datasets.files import read_labels
+from lpr.datasets.files import is_model_labelled, plate_text, read_labels
 from lpr.datasets.records import Crop
 from lpr.datasets.split import vehicle_group
 from lpr.errors import DatasetError
@@ -44,12 +44,12 @@ def _crop(folder: Path, columns: list[str], cells: list[str]) -> Crop:
     if any(cells[len(columns) :]):
         raise ValueError("there are more cells than columns")
     row = dict(zip(columns, cells, strict=False))
-    name, text = row.get("image_path"), row.get("plate_text")
+    name, text = row.get("image_path"), plate_text(row.get("plate_text"))
     if not name or not text:
         raise ValueError("image_path and plate_text must both be filled")
     if _SCIENTIFIC_NUMBER.fullmatch(text):
         raise ValueError(f"a spreadsheet has turned this plate into the number {text}; store it as text")
-    model_labelled = row.get("text_by", "").lower() == "model"
+    model_labelled = is_model_labelled(row.get("text_by"))
     return Crop(
         folder / name.replace("\\", "/"), text, model_labelled, row.get("group") or vehicle_group(text)
     )
