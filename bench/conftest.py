@@ -14,6 +14,7 @@ import cv2
 import pytest
 
 import lpr
+from lpr.batch import available_cores
 from material import DEFAULT_FOLDER, ROOT, import_file, picture_paths
 
 cv2.setNumThreads(1)
@@ -92,6 +93,12 @@ def pictures(shared):
 @pytest.fixture(scope="session")
 def sample_path():
     return ROOT / "examples" / "car.jpg"
+
+
+@pytest.fixture
+def two_cores():
+    if available_cores() < 2:
+        pytest.skip("needs two cores")
 
 
 @pytest.fixture
