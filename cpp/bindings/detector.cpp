@@ -1,0 +1,36 @@
+#include "lpr/detector.hpp"
+
+#include "bindings/convert.hpp"
+
+namespace lpr::bindings {
+
+void bind_detector(py::module_& module) {
+  py::class_<CascadeOptions>(module, "CascadeOptions")
+      .def(py::init<bool, bool, bool, int>(), py::arg("gate"), py::arg("verify"), py::arg("screen"),
+           py::arg("refinements"));
+  py::class_<DenseOptions>(module, "DenseOptions").def(py::init<float>(), py::arg("scale_step"));
+  py::class_<EdgesOptions>(module, "EdgesOptions")
+      .def(py::init<int, int, int, bool, float>(), py::arg("candidates"), py::arg("stripes"), py::arg("bins"),
+           py::arg("verify"), py::arg("scale_step"));
+
+  using Limit = std::optional<float>;
+  py::class_<Detector>(module, "Detector")
+      .def(py::init([](const decltype(DetectorOptions::method)& method, const Model& model, Limit min_width,
+                       Limit max_width, Limit threshold, int threads) {
+        return Detector({method, min_width, max_width, threshold, threads}, model);
+      }))
+      .def_property_readonly("threshold", &Detector::threshold)
+      .def("detect",
+           [](const Detector& detector, const Pixels& pixels, const std::optional<BoxTuple>& region) {
+             const ImageView image = view_of(pixels);
+             const std::optional<Box> box = region ? std::optional(box_of(*region)) : std::nullopt;
+             py::list results;
+             for (const Detection& found : without_gil([&] { return detector.detect(image, box); })) {
+               results.append(
+                   py::make_tuple(tuple_of(found.box), tuple_of(found.corners), found.score, found.cut_off));
+             }
+             return results;
+           });
+}
+
+}  // namespace lpr::bindings

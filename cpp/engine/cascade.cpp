@@ -1,0 +1,80 @@
+// The default method. Each stage costs more for each window than the one before, and sees fewer.
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+#include "engine/method.hpp"
+#include "stages/mean_shift.hpp"
+#include "stages/parallel.hpp"
+#include "stages/refiner.hpp"
+
+namespace lpr {
+namespace {
+
+constexpr int kMaxRefinements = 4;
+constexpr float kSkipWithin = 1.5f;  // bandwidths
+constexpr float kSamePlate = 0.5f;   // intersection over union
+
+// A network, and the logit under which a candidate goes no further.
+struct Pass {
+  explicit Pass(const Part& part) : network(part), floor(part.number("floor", -100.0f, 100.0f)) {}
+
+  void apply(const Pyramid& pyramid, int threads, std::vector<Candidate>& candidates) const {
+    parallel_for(candidates.size(), threads,
+                 [&](std::size_t i) { candidates[i] = network.refine(pyramid, candidates[i].corners); });
+    const auto rejected = [&](const Candidate& candidate) { return candidate.score < floor; };
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), rejected), candidates.end());
+    suppress_overlaps(candidates, Overlap::kOfUnion, kSamePlate);
+  }
+
+  Refiner network;
+  float floor;
+};
+
+const char* last_part(const CascadeOptions& options) {
+  return options.refinements ? "refiner" : options.screen ? "screener" : "scan";
+}
+
+class Cascade final : public Method {
+ public:
+  Cascade(const CascadeOptions& options, const Arrays& model)
+      : options_(options),
+        scanner_(Part(model, "scan")),
+        scale_step_(Part(model, "scan").number("scale_step", 1.01f, 2.0f)),
+        calibration_(Part(model, last_part(options))) {
+    if (options.screen) screener_.emplace(Part(model, "screener"));
+    if (options.refinements) refiner_.emplace(Part(model, "refiner"));
+  }
+
+  std::vector<Candidate> find(const Pyramid& pyramid, const Search& search) const override {
+    const float floor = scanner_.floor();
+    std::vector<Candidate> found =
+        merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, options_.gate), floor,
+                   budget(pyramid, search, 1000, 2), kSkipWithin);
+    keep_best(found, budget(pyramid, search, 100, 0.25));
+    if (screener_) screener_->apply(pyramid, search.threads, found);
+    for (int i = 0; i < options_.refinements; ++i) refiner_->apply(pyramid, search.threads, found);
+    for (Candidate& candidate : found) candidate.score = calibration_.probability(candidate.score);
+    return found;
+  }
+
+  float default_threshold() const override { return calibration_.threshold(); }
+
+ private:
+  CascadeOptions options_;
+  Scanner scanner_;
+  float scale_step_;
+  std::optional<Pass> screener_, refiner_;
+  Calibration calibration_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_method(const CascadeOptions& options, const Arrays& model) {
+  if (options.refinements < 0 || options.refinements > kMaxRefinements) {
+    throw std::invalid_argument("refinements must be from 0 to 4");
+  }
+  return std::make_unique<Cascade>(options, model);
+}
+
+}  // namespace lpr

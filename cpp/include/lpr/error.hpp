@@ -1,0 +1,25 @@
+// The exceptions that lpr throws. Senseless options throw std::invalid_argument.
+#pragma once
+
+#include <stdexcept>
+
+namespace lpr {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The pixels cannot be used.
+class ImageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// The model is damaged, inconsistent or from a later release.
+class ModelError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace lpr

@@ -1,0 +1,165 @@
+// Each lane is one cell, and a strip of kLanes cells moves down the image. The Gaussian belongs to the
+// block, so cells cannot share one histogram; but the spatial weights are separable. Votes are filtered
+// along y, then along x, which is exact.
+#include "kernels/hog.hpp"
+
+#include "kernels/simd.hpp"
+
+namespace lpr::kernels::LPR_TARGET {
+namespace {
+
+constexpr int kStripBlocks = kLanes - 1;  // a block also needs the cell in the next lane
+
+template <int Cell>
+class Strip {
+ public:
+  Strip(const HogJob& job, int strip) : job_(job), first_block_(strip * kStripBlocks) {
+    for (int side = 0; side < 2; ++side) {
+      for (int p = 0; p < 2 * Cell; ++p) weights_[side][p] = splat(job.weights[side][p]);
+    }
+    // The lane after the last is loaded and then dropped; it must not be a slow denormal.
+    store(columns_[job.bins][0][0], splat(0.0f));
+    std::memset(upper_, 0, job.bins * sizeof upper_[0]);
+  }
+
+  void describe(int first_row, int end_row) {
+    const std::uint8_t* top = job_.pixels + first_row * Cell * job_.stride + first_block_ * Cell;
+    load_row(top - job_.stride, light_[Cell]);
+    load_row(top, light_[Cell + 1]);
+    for (int row = first_row; row <= end_row; ++row, top += Cell * job_.stride) {
+      std::memcpy(light_[0], light_[Cell], 2 * sizeof light_[0]);
+      for (int y = 1; y <= Cell; ++y) load_row(top + y * job_.stride, light_[y + 1]);
+      for (int x = 0; x < Cell; ++x) vote_column(x);
+      if (row > first_row) finish_blocks(row - 1);
+    }
+  }
+
+ private:
+  // Gamma-corrected pixels -1 to Cell of every cell.
+  static void load_row(const std::uint8_t* pixels, Floats* light) {
+    for (int x = 0; x < Cell + 2; x += 4) {
+      Ints words;
+      if constexpr (Cell == 4) {
+        words = load_ints(pixels + x - 1);
+      } else {
+        std::int32_t gathered[kLanes];
+        for (int lane = 0; lane < kLanes; ++lane)
+          std::memcpy(gathered + lane, pixels + lane * Cell + x - 1, 4);
+        words = load_ints(gathered);
+      }
+      for (int i = 0; i < 4 && x + i < Cell + 2; ++i) light[x + i] = sqrt(to_floats(byte_of(words, i)));
+    }
+  }
+
+  // Sum over pixels From to To of a block. A cell gets nothing from the far quarter of the block.
+  template <int From, int To, class Value>
+  Floats filter(int side, Value value) const {
+    Floats total = weights_[side][From] * value(From);
+    for (int p = From + 1; p < To; ++p) total = total + weights_[side][p] * value(p);
+    return total;
+  }
+
+  // One column of pixels is the lower half of one row of blocks and the upper half of the next.
+  void vote_column(int x) {
+    const Floats zero = splat(0.0f), bins = splat(static_cast<float>(job_.bins));
+    Floats magnitude[Cell], offset[Cell];  // offset: magnitude times the distance past the current bin
+    Floats votes[Cell];
+    for (int y = 0; y < Cell; ++y) {
+      const Floats gx = light_[y + 1][x + 2] - light_[y + 1][x], gy = light_[y + 2][x + 1] - light_[y][x + 1];
+      magnitude[y] = sqrt(gx * gx + gy * gy);
+      Floats position = half_turns(gx, gy) * bins - splat(0.5f);
+      position = if_less(position, zero, position + bins, position);
+      offset[y] = magnitude[y] * position;
+      votes[y] =
+          max(zero, magnitude[y] - magnitude[y] * min(position, bins - position));  // bin 0 wraps round
+    }
+    const auto in_upper = [&](int p) { return votes[p]; };
+    const auto in_lower = [&](int p) { return votes[p - Cell]; };
+    for (int bin = 0, count = job_.bins;;) {
+      store(columns_[bin][0][x], upper_[bin][0][x] + filter<Cell, 3 * Cell / 2>(0, in_lower));
+      store(columns_[bin][1][x], upper_[bin][1][x] + filter<Cell, 2 * Cell>(1, in_lower));
+      upper_[bin][0][x] = filter<0, Cell>(0, in_upper);
+      upper_[bin][1][x] = filter<Cell / 2, Cell>(1, in_upper);
+      if (++bin == count) break;
+      for (int y = 0; y < Cell; ++y) {
+        offset[y] = offset[y] - magnitude[y];
+        votes[y] = max(zero, magnitude[y] - abs(offset[y]));
+      }
+    }
+  }
+
+  void finish_blocks(int row) {
+    const int bins = job_.bins, depth = 4 * bins;
+    Floats block[4 * kMaxHogBins];
+    Floats energy = splat(0.0f);
+    for (int side = 0; side < 2; ++side) {
+      for (int bin = 0; bin < bins; ++bin) {
+        const auto column = [&](int p) { return load(&columns_[bin][side][p % Cell][0] + p / Cell); };
+        const Floats left = filter<0, 3 * Cell / 2>(0, column), right = filter<Cell / 2, 2 * Cell>(1, column);
+        block[2 * side * bins + bin] = left;
+        block[(2 * side + 1) * bins + bin] = right;
+        energy = energy + (left * left + right * right);
+      }
+    }
+    // Clipping h / norm at 0.2 is clipping h at 0.2 norm, which saves a pass.
+    const Floats norm = sqrt(energy) + splat(0.1f * static_cast<float>(depth)), ceiling = norm * splat(0.2f);
+    energy = splat(0.0f);
+    for (int i = 0; i < depth; i += 2) {
+      block[i] = min(block[i], ceiling);
+      block[i + 1] = min(block[i + 1], ceiling);
+      energy = energy + (block[i] * block[i] + block[i + 1] * block[i + 1]);
+    }
+    write_blocks(row, block, splat(1.0f) / (sqrt(energy) + splat(0.001f) * norm));
+  }
+
+  void write_blocks(int row, const Floats* block, Floats gain) const {
+    const int depth = 4 * job_.bins, remaining = job_.block_columns - first_block_;
+    const int count = remaining < kStripBlocks ? remaining : kStripBlocks;
+    const std::ptrdiff_t start = (std::ptrdiff_t{row} * job_.block_columns + first_block_) * depth;
+    if (job_.values) {
+      float values[4 * kMaxHogBins][kLanes];
+      for (int i = 0; i < depth; ++i) store(values[i], block[i] * gain);
+      transpose(values, depth, count, job_.values + start);
+    } else {
+      std::int32_t words[kMaxHogBins][kLanes];
+      gain = gain * splat(kHogCodeScale);
+      for (int word = 0; word < depth / 4; ++word) {
+        Ints codes = splat(0);
+        for (int i = 0; i < 4; ++i)
+          codes = with_byte(codes, to_ints(min(block[4 * word + i] * gain, splat(127.0f))), i);
+        store(words[word], codes);
+      }
+      transpose(words, depth / 4, count, job_.codes + start);
+    }
+  }
+
+  template <class Word>
+  static void transpose(const Word (*words)[kLanes], int depth, int lanes, void* out) {
+    for (int i = 0; i < depth; ++i) {
+      for (int lane = 0; lane < kStripBlocks && lane < lanes; ++lane) {
+        std::memcpy(static_cast<char*>(out) + 4 * (lane * depth + i), &words[i][lane], 4);
+      }
+    }
+  }
+
+  const HogJob& job_;
+  const int first_block_;
+  Floats weights_[2][2 * Cell];
+  Floats light_[Cell + 2][Cell + 2];                 // one row of cells, with a border of one pixel
+  Floats upper_[kMaxHogBins][2][Cell];               // [bin][cell row][x]: votes from a block's upper half
+  float columns_[kMaxHogBins + 1][2][Cell][kLanes];  // the same for the whole block
+};
+
+}  // namespace
+
+int hog_strip_width() { return kStripBlocks; }
+
+void hog_strip(const HogJob& job, int strip, int first_row, int end_row) {
+  if (job.cell == 4) {
+    Strip<4>(job, strip).describe(first_row, end_row);
+  } else {
+    Strip<8>(job, strip).describe(first_row, end_row);
+  }
+}
+
+}  // namespace lpr::kernels::LPR_TARGET

@@ -1,0 +1,38 @@
+// R-HOG (Dalal and Triggs 2005) with OpenCV's conventions: square-root gamma, central differences, unsigned
+// orientations, blocks of 2 x 2 cells one cell apart, trilinear votes under a Gaussian, and L2-Hys.
+// A block's values are in the order (cell row, cell column, bin).
+#pragma once
+
+#include "kernels/dispatch.hpp"
+
+namespace lpr::kernels {
+
+inline constexpr int kMaxHogCell = 8;
+inline constexpr int kMaxHogBins = 18;
+
+// A descriptor value v is coded as min(127, round(v * kHogCodeScale)). Values above 0.71 need a block
+// whose energy is all in one bin of one cell.
+inline constexpr float kHogCodeScale = 180;
+
+struct HogJob {
+  // The top left pixel of block (0, 0). One pixel above, below and to the left of the blocks is read,
+  // and up to kHogOverreach to their right.
+  const std::uint8_t* pixels;
+  std::ptrdiff_t stride;
+  int cell;  // pixels: 4 or 8
+  int bins;
+  float weights[2][2 * kMaxHogCell];  // along either axis: what each pixel of a block gives to each cell
+  int block_columns;                  // of the whole grid
+  float* values;                      // the whole grid; either this or `codes` is null
+  std::uint8_t* codes;
+};
+
+inline constexpr int kHogOverreach = kMaxHogCell * kMaxVectorBytes / 4 + 4;
+
+// How many columns of blocks one call of hog_strip describes.
+LPR_KERNEL(hog_strip_width, int());
+
+// Describes the blocks of one strip, from `first_row` up to but without `end_row`.
+LPR_KERNEL(hog_strip, void(const HogJob& job, int strip, int first_row, int end_row));
+
+}  // namespace lpr::kernels

@@ -1,0 +1,36 @@
+// The paper's edge density, used as a gate: a window is worth describing only if its middle, where the
+// characters would be, is crossed by many thin vertical edges.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "lpr/image.hpp"
+#include "stages/arrays.hpp"
+#include "stages/hog.hpp"
+
+namespace lpr {
+
+inline constexpr int kGateCell = 4;  // pixels
+
+// Thin vertical edges in rows 1 and 3 of each whole cell: at most 4. Strokes are taller than two pixels, so
+// the other rows add little. Reads one pixel beyond `image`.
+void count_edges(const ImageView& image, int threshold, std::uint8_t* counts);
+
+class EdgeGate {
+ public:
+  // `window` is the scan's, in cells.
+  EdgeGate(const Part& part, GridSize window);
+
+  // The Sobel strength that makes an edge, which falls with the contrast of the picture.
+  int edge_threshold(int contrast) const;
+
+  // Replaces `runs` with those among the first rows and columns of `windows` that pass.
+  void pass(const ImageView& image, int edge_threshold, GridSize windows, std::vector<WindowRun>& runs) const;
+
+ private:
+  int strength_, least_edges_;
+  GridSize middle_, margin_;  // cells
+};
+
+}  // namespace lpr

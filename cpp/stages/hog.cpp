@@ -1,0 +1,90 @@
+#include "stages/hog.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "stages/plane.hpp"
+
+namespace lpr {
+namespace {
+
+static_assert(Plane::kSpare >= kernels::kHogOverreach);
+
+void describe_all(const kernels::HogJob& job, GridSize grid) {
+  // In bands, so that the output of neighbouring strips meets in the cache.
+  constexpr int kBandRows = 32;
+  const int strip_width = kernels::hog_strip_width();
+  for (int row = 0; row < grid.rows; row += kBandRows) {
+    for (int strip = 0; strip * strip_width < grid.columns; ++strip) {
+      kernels::hog_strip(job, strip, row, std::min(row + kBandRows, grid.rows));
+    }
+  }
+}
+
+}  // namespace
+
+Hog::Hog(int cell, int bins) {
+  if (cell != 4 && cell != 8) throw std::invalid_argument("a cell must be 4 or 8 pixels");
+  if (bins < 2 || bins > kernels::kMaxHogBins) throw std::invalid_argument("there must be 2 to 18 bins");
+  job_.cell = cell;
+  job_.bins = bins;
+  const double sigma = cell / 2.0;
+  for (int side = 0; side < 2; ++side) {
+    for (int p = 0; p < 2 * cell; ++p) {
+      const double share = std::max(0.0, 1 - std::abs((p + 0.5) / cell - 0.5 - side));
+      job_.weights[side][p] =
+          static_cast<float>(share * std::exp(-(p - cell) * (p - cell) / (2 * sigma * sigma)));
+    }
+  }
+}
+
+GridSize Hog::blocks(int width, int height) const {
+  return {std::max(height / cell() - 1, 0), std::max(width / cell() - 1, 0)};
+}
+
+kernels::HogJob Hog::job_for(const ImageView& image, float* values, std::uint8_t* codes) const {
+  kernels::HogJob job = job_;
+  job.pixels = image.data;
+  job.stride = image.row_stride;
+  job.block_columns = blocks(image.width, image.height).columns;
+  job.values = values;
+  job.codes = codes;
+  return job;
+}
+
+void Hog::describe(const ImageView& image, float* values) const {
+  describe_all(job_for(image, values, nullptr), blocks(image.width, image.height));
+}
+
+void Hog::describe(const ImageView& image, std::uint8_t* codes) const {
+  describe_all(job_for(image, nullptr, codes), blocks(image.width, image.height));
+}
+
+void Hog::describe(const ImageView& image, const std::vector<WindowRun>& runs, GridSize window,
+                   std::uint8_t* codes) const {
+  const kernels::HogJob job = job_for(image, nullptr, codes);
+  const int strip_width = kernels::hog_strip_width();
+  struct Rows {
+    int first = 0, end = 0;
+  };
+  thread_local std::vector<Rows> pending;  // for each strip: wanted, and not yet described
+  pending.assign(job.block_columns / strip_width + 1, {});
+  const auto flush = [&](int strip) {
+    const Rows rows = pending[strip];
+    if (rows.first < rows.end) kernels::hog_strip(job, strip, rows.first, rows.end);
+  };
+  for (const WindowRun& run : runs) {
+    for (int strip = run.first / strip_width; strip <= (run.end + window.columns - 2) / strip_width;
+         ++strip) {
+      if (run.row > pending[strip].end) {
+        flush(strip);
+        pending[strip].first = run.row;
+      }
+      pending[strip].end = run.row + window.rows;
+    }
+  }
+  for (int strip = 0; strip < static_cast<int>(pending.size()); ++strip) flush(strip);
+}
+
+}  // namespace lpr

@@ -1,0 +1,162 @@
+#include "stages/scanner.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stages/parallel.hpp"
+#include "stages/shapes.hpp"
+
+namespace lpr {
+namespace {
+
+constexpr int kOutputs = 5;  // of a template: the score, and four numbers for the box
+constexpr int kMaxTemplates = 16, kMaxWindowBlocks = 40;
+constexpr int kBandWindows = 1 << 15, kLeastBandRows = 32;
+
+Hog read_hog(const Part& part) {
+  constexpr int kAny = Part::kAny;
+  part.values<float>("weights", {kAny, kOutputs, kAny, kAny, kAny});
+  const int cell = part.number("cell", 4, 8), depth = part.shape("weights")[4];
+  part.require(cell % 4 == 0, "cell", "must be 4 or 8");
+  part.require(depth % 4 == 0 && depth >= 8 && depth <= 4 * kernels::kMaxHogBins, "weights",
+               "has the wrong shape");
+  return {cell, depth / 4};
+}
+
+}  // namespace
+
+Scanner::Scanner(const Part& part) : hog_(read_hog(part)), floor_(part.number("floor", -100.0f, 100.0f)) {
+  const std::vector<int>& shape = part.shape("weights");
+  window_ = {shape[2], shape[3]};
+  part.require(shape[0] <= kMaxTemplates && std::max(window_.rows, window_.columns) <= kMaxWindowBlocks,
+               "weights", "is too large");
+  plate_width_ = part.number("plate_width", 8.0f, static_cast<float>(window_width()));
+  const auto& weights = part.values<float>("weights", {shape[0], kOutputs, shape[2], shape[3], shape[4]});
+  const auto& biases = part.values<float>("bias", {shape[0], kOutputs});
+  const auto filter = [&](int index) {
+    return WindowFilter(&weights[index * window_.rows * window_.columns * depth()], biases[index], window_,
+                        depth());
+  };
+  for (int i = 0; i < shape[0] * kOutputs; i += kOutputs) {
+    templates_.push_back({filter(i), {filter(i + 1), filter(i + 2), filter(i + 3), filter(i + 4)}});
+  }
+  if (part.has("gate/edges")) {
+    part.require(hog_.cell() == kGateCell, "cell", "must be 4 for a scan with a gate");
+    gate_.emplace(part.child("gate"), GridSize{window_.rows + 1, window_.columns + 1});
+  }
+}
+
+std::vector<Scanner::Band> Scanner::plan(const Pyramid& pyramid, const Search& search,
+                                         double scale_step) const {
+  std::vector<Band> bands;
+  const int cell = hog_.cell();
+  for (const double width : search_widths(search.min_width, search.max_width, scale_step)) {
+    const double scale = width / plate_width_;
+    // Windows overhang the image, as far as a plate that is a little cut off would make them.
+    const double first_x = 0.4 * plate_width_, first_y = 0.08 * plate_width_;  // the first window's centre
+    const auto count = [&](int size, double first) {
+      return static_cast<int>(std::floor((size / scale - 2 * first) / cell + 1.5));
+    };
+    const int columns = count(pyramid.width(), first_x), rows = count(pyramid.height(), first_y);
+    if (columns < 1 || rows < 1) continue;
+    const int most_rows = std::max(kBandWindows / columns, kLeastBandRows);
+    const int band_count = (rows + most_rows - 1) / most_rows,
+              band_rows = (rows + band_count - 1) / band_count;
+    for (int row = 0; row < rows; row += band_rows) {
+      bands.push_back({scale,
+                       (first_x - window_width() / 2.0) * scale,
+                       (first_y - window_height() / 2.0 + row * cell) * scale,
+                       {std::min(band_rows, rows - row), columns}});
+    }
+  }
+  return bands;
+}
+
+ImageView Scanner::resample(const Pyramid& pyramid, const Band& band, Plane& level) const {
+  level.resize((band.windows.columns - 1) * hog_.cell() + window_width() + 2,
+               (band.windows.rows - 1) * hog_.cell() + window_height() + 2);
+  pyramid.resample(band.left - band.scale, band.top - band.scale, band.scale, level);
+  return level.interior();
+}
+
+void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
+                        std::optional<int> edge_threshold, std::vector<Hit>& hits) const {
+  struct Scratch {
+    Plane level;
+    std::vector<WindowRun> runs;
+    std::vector<std::uint8_t> codes;
+    std::vector<std::int32_t> offsets, hit_offset{0};
+    std::vector<float> scores;
+  };
+  thread_local Scratch thread_scratch;
+  Scratch& scratch = thread_scratch;
+
+  const ImageView image = resample(pyramid, band, scratch.level);
+  if (edge_threshold) {
+    gate_->pass(image, *edge_threshold, band.windows, scratch.runs);
+  } else {
+    scratch.runs.clear();
+    for (int row = 0; row < band.windows.rows; ++row) scratch.runs.push_back({row, 0, band.windows.columns});
+  }
+  const GridSize grid = hog_.blocks(image.width, image.height);
+  const int row_stride = grid.columns * depth();
+  std::uint8_t* codes =
+      at_least(scratch.codes, static_cast<std::size_t>(grid.rows) * row_stride + kernels::kMaxVectorBytes);
+  hog_.describe(image, scratch.runs, window_, codes);
+
+  scratch.offsets.clear();
+  for (const WindowRun& run : scratch.runs) {
+    for (int x = run.first; x < run.end; ++x) scratch.offsets.push_back(run.row * row_stride + x * depth());
+  }
+  const std::size_t count = scratch.offsets.size();
+  float* scores = at_least(scratch.scores, count * templates_.size());
+  for (std::size_t t = 0; t < templates_.size(); ++t) {
+    templates_[t].svm.apply(codes, row_stride, scratch.offsets, scores + t * count);
+  }
+
+  const auto scale = static_cast<float>(band.scale);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::size_t best = 0;
+    for (std::size_t t = 1; t < templates_.size(); ++t) {
+      if (scores[t * count + i] > scores[best * count + i]) best = t;
+    }
+    if (!(scores[best * count + i] > floor)) continue;
+    const int offset = scratch.hit_offset[0] = scratch.offsets[i];
+    float fit[4];
+    for (int k = 0; k < 4; ++k) {
+      templates_[best].box[k].apply(codes, row_stride, scratch.hit_offset, fit + k);
+      fit[k] = std::clamp(fit[k], -2.0f, 2.0f);
+    }
+    const int x = offset % row_stride / depth() * hog_.cell(), y = offset / row_stride * hog_.cell();
+    const Point middle{static_cast<float>(band.left + (x + window_width() / 2.0) * band.scale),
+                       static_cast<float>(band.top + (y + window_height() / 2.0) * band.scale)};
+    const float width = plate_width_ * scale;
+    hits.push_back({box_around(middle + Point{fit[0], fit[1]} * width, width * std::exp(fit[2]),
+                               width * std::exp(fit[3])),
+                    box_around(middle, static_cast<float>(window_width()) * scale,
+                               static_cast<float>(window_height()) * scale),
+                    scores[best * count + i]});
+  }
+}
+
+std::vector<Hit> Scanner::scan(const Pyramid& pyramid, const Search& search, double scale_step, float floor,
+                               bool gated) const {
+  std::optional<int> edge_threshold;
+  if (gated && gate_) edge_threshold = gate_->edge_threshold(pyramid.contrast());
+  const std::vector<Band> bands = plan(pyramid, search, scale_step);
+  std::vector<std::vector<Hit>> band_hits(bands.size());
+  parallel_for(bands.size(), search.threads,
+               [&](std::size_t i) { scan_band(pyramid, bands[i], floor, edge_threshold, band_hits[i]); });
+  std::vector<Hit> hits;
+  for (const std::vector<Hit>& some : band_hits) hits.insert(hits.end(), some.begin(), some.end());
+  return hits;
+}
+
+void Scanner::describe(const Pyramid& pyramid, const Box& window, std::uint8_t* codes) const {
+  thread_local Plane level;
+  const double scale = double{window.width()} / window_width();
+  const Band band{scale, window.x1, centre(window).y - scale * window_height() / 2, {1, 1}};
+  hog_.describe(resample(pyramid, band, level), codes);
+}
+
+}  // namespace lpr

@@ -1,0 +1,75 @@
+// Linear SVMs on R-HOG windows, one cell apart, at every level of a pyramid. Levels are scaled so that a
+// plate has one width in the window; its height is left to a linear regression on the same descriptor.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stages/arrays.hpp"
+#include "stages/gate.hpp"
+#include "stages/hog.hpp"
+#include "stages/pyramid.hpp"
+#include "stages/window_filter.hpp"
+
+namespace lpr {
+
+// What to look for, in one image.
+struct Search {
+  float min_width, max_width;  // pixels
+  int threads;
+};
+
+struct Hit {
+  Box plate;    // as the regression fits it
+  Box window;   // as it was described
+  float score;  // of the best template
+};
+
+class Scanner {
+ public:
+  explicit Scanner(const Part& part);
+
+  // The lowest SVM score that the model counts as a hit.
+  float floor() const { return floor_; }
+
+  // The windows that score above `floor`, in an order that does not depend on the threads.
+  // `gated` has an effect only if the model has a gate.
+  std::vector<Hit> scan(const Pyramid& pyramid, const Search& search, double scale_step, float floor,
+                        bool gated) const;
+
+  // The codes that the scan sees in a window, for training; only the window's centre and width count.
+  GridSize window_blocks() const { return window_; }
+  int depth() const { return hog_.depth(); }
+  void describe(const Pyramid& pyramid, const Box& window, std::uint8_t* codes) const;
+
+ private:
+  struct Template {
+    WindowFilter svm;
+    // The plate's centre from the window's, in plate widths, then the logarithms of its width and height.
+    std::vector<WindowFilter> box;
+  };
+
+  // Some rows of windows in one level: the unit of work, which bounds memory and is shared among threads.
+  struct Band {
+    double scale, left, top;  // image pixels for each of the level's, and the first window's corner
+    GridSize windows;
+  };
+
+  std::vector<Band> plan(const Pyramid& pyramid, const Search& search, double scale_step) const;
+  void scan_band(const Pyramid& pyramid, const Band& band, float floor, std::optional<int> edge_threshold,
+                 std::vector<Hit>& hits) const;
+  // The pixels under `windows`, as the interior of `level`.
+  ImageView resample(const Pyramid& pyramid, const Band& band, Plane& level) const;
+
+  int window_width() const { return (window_.columns + 1) * hog_.cell(); }
+  int window_height() const { return (window_.rows + 1) * hog_.cell(); }
+
+  Hog hog_;
+  GridSize window_;    // blocks
+  float plate_width_;  // pixels of the window
+  float floor_;
+  std::vector<Template> templates_;
+  std::optional<EdgeGate> gate_;
+};
+
+}  // namespace lpr

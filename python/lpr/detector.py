@@ -1,0 +1,74 @@
+"""Finding plates."""
+
+from dataclasses import asdict
+from functools import cache
+
+from lpr import _core, modelfile
+from lpr.images import ImageSource, pixels
+from lpr.options import Method, as_method
+from lpr.plate import Box, Plate
+
+
+class Detector:
+    """Finds plates. It is immutable and picklable, and threads may share it: `detect` releases the GIL.
+
+    Args:
+        method: "cascade", "dense" or "edges", or a `Cascade`, `Dense` or `Edges` with its options.
+        model: A model file's path or bytes. Parts that it lacks come from the shipped model.
+        min_width: The narrowest plate to find, in pixels, at least 12. By default a sixteenth of the
+            picture's width, within 24 to 48. Halving it takes four times as long.
+        max_width: The widest plate to find; by default as wide as the picture.
+        threshold: The lowest score to report, from 0 to 1; by default the model's.
+        threads: How many threads work on one picture. The result does not depend on it.
+
+    Raises:
+        ValueError: An option makes no sense.
+        ModelError: The model cannot be used.
+    """
+
+    __slots__ = ("_arguments", "_native")
+
+    def __init__(
+        self,
+        method: str | Method = "cascade",
+        model: modelfile.ModelSource = None,
+        min_width: float | None = None,
+        max_width: float | None = None,
+        threshold: float | None = None,
+        threads: int = 1,
+    ) -> None:
+        options = as_method(method)
+        native_options = getattr(_core, f"{type(options).__name__}Options")(**asdict(options))
+        native_model, file = modelfile.load(model)
+        self._native = _core.Detector(native_options, native_model, min_width, max_width, threshold, threads)
+        self._arguments = options, file, min_width, max_width, threshold, threads
+
+    @property
+    def threshold(self) -> float:
+        """The lowest score that is reported."""
+        return self._native.threshold
+
+    def detect(self, frame: ImageSource, region: Box | None = None) -> list[Plate]:
+        """The plates in a picture, best first.
+
+        Args:
+            frame: A path, encoded bytes, a Pillow image, or a NumPy array in grey, RGB(A) or BGR(A).
+            region: x1, y1, x2, y2 of the part to search. It may reach past the picture.
+
+        Raises:
+            ImageError: The picture cannot be used.
+        """
+        return [Plate(*found) for found in self._native.detect(pixels(frame), region)]
+
+    def __reduce__(self) -> tuple[type["Detector"], tuple[object, ...]]:
+        return type(self), self._arguments
+
+
+@cache
+def default_detector() -> Detector:
+    return Detector()
+
+
+def detect(image: ImageSource) -> list[Plate]:
+    """The plates in a picture, best first, as a `Detector` with its default settings finds them."""
+    return default_detector().detect(image)
