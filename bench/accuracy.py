@@ -119,7 +119,7 @@ def our_reader(model: Path | None, name: str, country: str | None = None) -> Fin
     detector, reader = lpr.Detector(model=model), lpr.Reader(country=country, model=model)
     if name.startswith("crops-"):
         return lambda crop: [reader.read_crop(crop)]
-    return lambda frame: reader.read(frame, detector.detect(frame))
+    return lambda frame: reader.find(frame, detector)
 
 
 def print_row(title: str, report: Report) -> None:

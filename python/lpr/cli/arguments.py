@@ -64,6 +64,7 @@ def _add_reader_options(parser: ArgumentParser) -> None:
     add("--crops", action="store_true", help="each picture is already one plate: do not search")
     add("--country", metavar="CODE", help="prefer this country's formats, such as de, br or cn")
     add("--pattern", metavar="P", help="prefer this format: @ is a letter, # a digit, ? either, [AB] a set")
+    add("--formats", type=Path, metavar="FILE", help="a file of your own formats, for --country")
 
 
 def _region(text: str) -> Box:

@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> bool:
         finder = _finder(arguments)
         drawings = OutputFolder(arguments.draw, arguments.paths) if arguments.draw else None
         outcomes = run_batch(partial(_process, finder, drawings), inputs, arguments.jobs)
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         raise UsageError(str(error)) from error
 
     lines = json_lines if arguments.json else readable_lines
@@ -55,22 +55,21 @@ def run(arguments: Namespace) -> bool:
 
 def _finder(arguments: Namespace) -> Finder:
     if arguments.command == "detect":
-        return _detect(arguments)
-    reader = lpr.Reader(country=arguments.country, pattern=arguments.pattern, model=arguments.model)
+        return partial(_detector(arguments).detect, region=arguments.region)
+    reader = lpr.Reader(arguments.country, arguments.pattern, arguments.model, arguments.formats)
     if not arguments.crops:
-        detect = _detect(arguments)
-        return lambda frame: reader.read(frame, detect(frame))
+        return partial(reader.find, detector=_detector(arguments), region=arguments.region)
     for name in (*_DETECTOR_OPTIONS, "region"):
         if getattr(arguments, name) is not None:
             raise UsageError(f"--{name.replace('_', '-')} is for finding plates, which --crops leaves out")
     return lambda crop: [reader.read_crop(crop)]
 
 
-def _detect(arguments: Namespace) -> Finder:
+def _detector(arguments: Namespace) -> lpr.Detector:
     options = {name: value for name in _DETECTOR_OPTIONS if (value := getattr(arguments, name)) is not None}
-    detect = partial(lpr.Detector(model=arguments.model, **options).detect, region=arguments.region)
-    detect(np.zeros((1, 1), np.uint8))  # Refuses a senseless region before any file is read.
-    return detect
+    detector = lpr.Detector(model=arguments.model, **options)
+    detector.detect(np.zeros((1, 1), np.uint8), arguments.region)  # Refuses a senseless region up front.
+    return detector
 
 
 def _process(finder: Finder, drawings: OutputFolder | None, picture: Input) -> Outcome:
