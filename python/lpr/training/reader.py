@@ -1,7 +1,8 @@
 """Training the reader: a convolution stack under CTC (Graves et al., 2006).
 
 The network gives two rows of frames, which are joined end to end, so that one loss and one decoder
-serve plates of one row and of two.
+serve plates of one row and of two. After the classes, each frame says where the text lies and whether its ink
+is light, which lets the core take a second, straightened look (cpp/stages/text_frame.hpp).
 """
 
 import json
@@ -20,6 +21,7 @@ from lpr.training.network import Arrays, Layer, Network, Schedule, export, fit
 from lpr.training.reader_samples import (
     HEIGHT,
     MARGIN,
+    TEXT_MARGIN,
     WIDTH,
     RealPlate,
     Sample,
@@ -33,6 +35,10 @@ _LOG = logging.getLogger(__name__)
 
 # Class 0 is CTC's blank.
 _CLASS_OF = {char: index + 1 for index, char in enumerate(ALPHABET)}
+_CLASSES = len(ALPHABET) + 1
+# What one unit of each further output stands for: the text's edge, its slant, and the logits of lying within
+# the text and of light ink. Small units keep the optimiser's steps from drowning the geometry.
+_FRAME_UNITS = (1 / 8, 1 / 16, 1.0, 1.0)
 LAYERS = (
     Layer(16, (4, 4), (2, 2), (0, 0)),  # 20 x 60
     Layer(32, stride=(2, 2)),  # 10 x 30
@@ -42,7 +48,7 @@ LAYERS = (
     Layer(112, (2, 3), (2, 1), (0, 1)),  # 2 x 30
     Layer(96, (1, 5)),
     Layer(96, (1, 5)),
-    Layer(len(ALPHABET) + 1, (1, 1)),
+    Layer(_CLASSES + len(_FRAME_UNITS), (1, 1)),
 )
 STEPS = 40_000
 _BATCH = 48
@@ -56,7 +62,7 @@ def _patches(samples: Sequence[Sample]) -> NDArray[np.uint8]:
 
 def _frames(output: Tensor) -> Tensor:
     """The network's output as log probabilities: frames x samples x classes."""
-    return output.flatten(2).permute(2, 0, 1).log_softmax(2)
+    return output[:, :_CLASSES].flatten(2).permute(2, 0, 1).log_softmax(2)
 
 
 def _surprise(frames: Tensor, samples: Sequence[Sample]) -> Tensor:
@@ -75,6 +81,33 @@ def _surprise(frames: Tensor, samples: Sequence[Sample]) -> Tensor:
         tuple(len(text) for text in texts),
         reduction="none",
     )
+
+
+def _misframing(output: Tensor, samples: Sequence[Sample]) -> Tensor:
+    """The loss of the outputs that place the text, summed over the samples that know its corners."""
+    known = {place: each.text_corners for place, each in enumerate(samples) if each.text_corners is not None}
+    if not known:
+        return torch.zeros(())
+    edge, slant, within, light = (
+        output[list(known), _CLASSES:] * torch.tensor(_FRAME_UNITS)[:, None, None]
+    ).unbind(1)
+    corners = torch.from_numpy(np.stack(list(known.values())))
+    starts, ends = corners[:, [0, 3], None], corners[:, [1, 2], None]  # of the top edge and the bottom one
+    columns = output.shape[3]
+    x = (torch.arange(columns) + 0.5) / columns
+    along = (x - starts[..., 0]) / (ends[..., 0] - starts[..., 0])
+    true_edge = torch.lerp(starts[..., 1], ends[..., 1], along) - 0.5
+    side = (starts + ends).diff(dim=1)
+    left, right = starts[..., 0].mean(1, keepdim=True), ends[..., 0].mean(1, keepdim=True)
+    true_within = (torch.minimum(x - left, right - x) * columns + 0.5).clamp(0, 1).expand_as(within)
+    true_light = torch.tensor([float(samples[place].light_ink) for place in known])[:, None, None]
+    entropy = torch.nn.functional.binary_cross_entropy_with_logits
+    on_text = (
+        8 * (edge - true_edge).abs()
+        + 8 * (slant - side[..., 0] / side[..., 1]).abs()
+        + entropy(light, true_light.expand_as(light), reduction="none")
+    )
+    return (true_within * on_text + 3 * entropy(within, true_within, reduction="none")).mean((1, 2)).sum()
 
 
 def _best_paths(frames: Tensor) -> list[str]:
@@ -123,12 +156,12 @@ def train_reader(
     training = [plate for plate in plates if not plate.held_out]
     sampler = Sampler(rng, Lettering(fonts, rng), backgrounds)
     network = Network((HEIGHT, WIDTH), LAYERS)
-    schedule, checkpoint = Schedule(steps, cooling=0.5), work / "reader.pt"
+    schedule, checkpoint = Schedule(steps, cooling=0.75), work / "reader.pt"
 
     def loss_at(_: int) -> Tensor:
         samples = sampler.batch(_BATCH)
-        surprise = _surprise(_frames(network(_patches(samples))), samples)
-        return surprise.mean()
+        output = network(_patches(samples))
+        return (_surprise(_frames(output), samples).sum() + _misframing(output, samples)) / _BATCH
 
     sampler.use([plate for plate in training if not plate.model_labelled])
     fit(network, loss_at, schedule, checkpoint, until=min(_AUDIT_STEP, steps // 2))
@@ -143,7 +176,11 @@ def train_reader(
     held_out = [plain_sample(plate) for plate in plates if plate.held_out]
     if held_out:
         _LOG.info("held-out plates read right: %.3f", _share_right(network, held_out))
-    return export(network, "reader", _patches(sampler.batch(512))) | {
+    arrays = export(network, "reader", _patches(sampler.batch(512)))
+    units = np.array([1.0] * _CLASSES + list(_FRAME_UNITS), np.float32)
+    for name in ("scale", "bias"):
+        arrays[f"reader/{len(LAYERS) - 1}/{name}"] *= units
+    return arrays | {
         "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
-        "reader/margin": np.array(MARGIN, np.float32),
+        "reader/margins": np.array([MARGIN, TEXT_MARGIN], np.float32),
     }

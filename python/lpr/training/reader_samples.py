@@ -22,8 +22,9 @@ from lpr.training.synthetic.scene import UNIT_SQUARE, homography, project, recta
 HEIGHT, WIDTH = 42, 122
 # What the patch shows beyond the plate on each side, as shares of the plate's width and height.
 MARGIN = (0.025, 0.05)
+# The same round the text alone, for a second look.
+TEXT_MARGIN = (0.045, 0.17)
 
-_PATCH = rectangle(0, 0, WIDTH, HEIGHT)
 _REAL_WIDTH = 150  # real plates are kept no wider than this
 _FACES_KEPT = 3000
 _VIEWS_PER_FACE = 3
@@ -43,11 +44,29 @@ class RealPlate:
 
 @dataclass(frozen=True)
 class Sample:
-    """A patch and its text. A model's label cannot be trusted to tell O from 0."""
+    """A patch and its text. A model's label cannot be trusted to tell O from 0.
+
+    Synthetic plates also know their text's corners, as shares of the patch, and whether the patch was left
+    with light ink.
+    """
 
     patch: Grey
     text: str
     model_labelled: bool = False
+    text_corners: NDArray[np.float32] | None = None
+    light_ink: bool = False
+
+
+def seems_light_ink(patch: Grey) -> bool:
+    """The core's guess at polarity: strokes are thinner than gaps, which skews the curvature across them."""
+    middle = patch[HEIGHT // 4 : -(HEIGHT // 4), WIDTH // 8 : -(WIDTH // 8)].astype(np.float32)
+    curvature = 2 * middle[:, 3:-3] - middle[:, :-6] - middle[:, 6:]
+    return bool((curvature * curvature * curvature).sum() > 0)
+
+
+def _darkened(patch: Grey) -> Grey:
+    """The patch with dark ink, as far as can be guessed, so that the network learns each glyph only once."""
+    return 255 - patch if seems_light_ink(patch) else patch
 
 
 def _grey(path: Path) -> Grey:
@@ -91,8 +110,8 @@ def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
     return [plate for plate in plates if plate.text], backgrounds
 
 
-def _with_margin(corners: NDArray[np.float32]) -> NDArray[np.float32]:
-    x, y = MARGIN
+def _with_margin(corners: NDArray[np.float32], margin: tuple[float, float] = MARGIN) -> NDArray[np.float32]:
+    x, y = margin
     return project(corners, rectangle(-x, -y, 1 + x, 1 + y))
 
 
@@ -100,7 +119,17 @@ def _wobble(rng: Random, x: float, y: float) -> NDArray[np.float32]:
     return np.array([(rng.gauss(0, x), rng.gauss(0, y)) for _ in range(4)], np.float32)
 
 
-def _view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float32]:
+def _second_view(rng: Random, text_area: Area) -> NDArray[np.float32]:
+    """The patch's corners in shares of the plate, round the text as the network would place it."""
+    frame = _with_margin(UNIT_SQUARE, TEXT_MARGIN) + _wobble(rng, 0.01, 0.03) - 0.5
+    frame = frame * (rng.uniform(0.97, 1.1), rng.uniform(0.9, 1.18)) + (
+        rng.gauss(0.5, 0.01),
+        rng.gauss(0.5, 0.03),
+    )
+    return project(rectangle(*text_area), frame)
+
+
+def _first_view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float32]:
     """The patch's corners in shares of the plate, as a detector or a person would frame it."""
     kind = rng.random()
     if kind < 0.55:  # corners that a detector found
@@ -108,17 +137,16 @@ def _view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float32]:
         view = (view - 0.5) * (rng.gauss(1, 0.03), rng.gauss(1, 0.07)) + 0.5
         view += (rng.gauss(0, 0.012), rng.gauss(0, 0.03))
     else:  # an upright box round a leaning plate, tight or loose
-        loose = rng.uniform(0, 0.22) if kind > 0.88 else 0.0
-        left, top, right, bottom = text_area if kind < 0.67 else (0, 0, 1, 1)
-        frame = rectangle(left, top, right, bottom) - 0.5
-        lean = np.array([[1, rng.gauss(0, 0.045) * min(aspect, 4)], [rng.gauss(0, 0.04), 1]])
-        leaning = frame @ lean
-        grow = np.array([[rng.uniform(0, 0.05 + loose), rng.uniform(0, 0.14 + 2.4 * loose)] for _ in "ab"])
-        box = rectangle(*leaning.min(axis=0) - grow[0], *leaning.max(axis=0) + grow[1])
-        view = box @ np.linalg.inv(lean) + 0.5 + _wobble(rng, 0.008, 0.025)
+        loose = rng.uniform(0, 0.3) if kind > 0.85 else 0.0
+        roll = rng.gauss(0, rng.choice((0.03, 0.06, 0.12))) * min(aspect, 3.5)
+        lean = np.array([[1, roll], [rng.gauss(0, 0.03) - roll / aspect**2 * rng.random(), 1]])
+        leaning = (rectangle(*text_area if kind < 0.65 else (0, 0, 1, 1)) - 0.5) @ lean
+        before, after = ((rng.uniform(0, 0.05 + loose), rng.uniform(0, 0.14 + 2 * loose)) for _ in range(2))
+        box = rectangle(*leaning.min(axis=0) - before, *leaning.max(axis=0) + after)
+        view = box @ np.linalg.inv(lean) + 0.5 + _wobble(rng, 0.008, 0.03)
     # Little of any character may be lost, or the label would be wrong.
     left, top, right, bottom = text_area
-    limit = rectangle(left + 0.008, top + 0.03, right - 0.008, bottom - 0.03)
+    limit = rectangle(left + 0.015, top + 0.05, right - 0.015, bottom - 0.05)
     return np.where(UNIT_SQUARE > 0, np.maximum(view, limit), np.minimum(view, limit)).astype(np.float32)
 
 
@@ -130,7 +158,7 @@ def _warp(picture: Grey, view: NDArray[np.float32], width: int, height: int) -> 
 def plain_sample(plate: RealPlate) -> Sample:
     """A real plate as the reader sees it when given the labelled corners."""
     patch = shrink(_warp(plate.pixels, _with_margin(plate.corners), 2 * WIDTH, 2 * HEIGHT), WIDTH, HEIGHT)
-    return Sample(patch, plate.text, plate.model_labelled)
+    return Sample(_darkened(patch), plate.text, plate.model_labelled)
 
 
 class Sampler:
@@ -167,7 +195,7 @@ class Sampler:
         """A piece of a photograph, a little larger than a patch, with square pixels."""
         rng, photograph = self._rng, self._rng.choice(self._backgrounds)
         width = min(round(84 * math.sqrt(aspect)), 164)
-        height = round(width / aspect)
+        height = max(24, round(width / aspect))
         x = rng.randint(0, max(0, photograph.shape[1] - width))
         y = rng.randint(0, max(0, photograph.shape[0] - height))
         return cv2.resize(photograph[y : y + height, x : x + width], (width, height))
@@ -178,23 +206,28 @@ class Sampler:
     def synthetic_plate(self, severity: float | None = None) -> Sample:
         """A random synthetic plate."""
         rng, face = self._rng, self._face()
-        view = _view(rng, face.aspect, face.text_area)
-        across, down = (view[2] - view[0] + np.abs(view[1] - view[3])).tolist()
-        scene = self._background(face.aspect * across / down * rng.uniform(0.75, 1.1))
-        frame = rectangle(0, 0, scene.shape[1], scene.shape[0])
-        corners = cv2.perspectiveTransform(UNIT_SQUARE[None], cv2.getPerspectiveTransform(view, frame))[0]
+        second = rng.random() < 0.42
+        view = _second_view(rng, face.text_area) if second else _first_view(rng, face.aspect, face.text_area)
+        across = math.hypot(*(view[1] - view[0]) / (1, face.aspect))
+        down = math.hypot(*(view[3] - view[0]) / (1, face.aspect))
+        scene = self._background(across / down * rng.uniform(0.75, 1.1))
+        to_patch = cv2.getPerspectiveTransform(view, UNIT_SQUARE)
+        plate, text = cv2.perspectiveTransform(np.stack([UNIT_SQUARE, rectangle(*face.text_area)]), to_patch)
+        corners = plate * scene.shape[::-1]
         if rng.random() < 0.5:
             synthetic.mount(rng, scene, corners)
         synthetic.paste(rng, scene, face.pixels, corners)
-        pitch = face.pitch * scene.shape[1] * 2 / across
-        return Sample(self._photograph(scene, pitch, severity), face.text)
+        patch = self._photograph(scene, face.pitch * scene.shape[1] / across, severity)
+        invert = face.light_ink if second else seems_light_ink(patch)
+        return Sample(255 - patch if invert else patch, face.text, False, text, face.light_ink != invert)
 
     def real_plate(self) -> Sample:
-        """A random real plate, reframed, perhaps inverted, perhaps degraded."""
+        """A random real plate, reframed and perhaps degraded."""
         rng = self._rng
         plate = rng.choices(self._real, cum_weights=self._real_weights)[0]
         if plate.exact:
-            view = _view(rng, 3.0, (0.02, 0.12, 0.98, 0.88))
+            text_area = (0.03, 0.16, 0.97, 0.84)
+            view = _second_view(rng, text_area) if rng.random() < 0.4 else _first_view(rng, 3, text_area)
         else:
             x, y = MARGIN
             view = _wobble(rng, 0.01, 0.045) + rectangle(
@@ -205,16 +238,14 @@ class Sampler:
             )
             view += (UNIT_SQUARE[:, ::-1] - 0.5) * (rng.gauss(0, 0.03), rng.gauss(0, 0.08))
         patch = _warp(plate.pixels, project(plate.corners, view), WIDTH, HEIGHT)
-        if rng.random() < 0.25:
-            patch = 255 - patch
         if rng.random() < 0.7:
-            patch = self._photograph(patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.65))
-        return Sample(patch, plate.text, plate.model_labelled)
+            patch = self._photograph(patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.55))
+        return Sample(_darkened(patch), plate.text, plate.model_labelled)
 
     def nothing_to_read(self) -> Sample:
         """An illegible plate, an impostor, or a piece of background."""
         rng = self._rng
-        kind = rng.choice(("illegible", "scene", "scene", "clock", "sign", "grille", "words"))
+        kind = rng.choice(("illegible", "illegible", "scene", "scene", "scene", "clock", "sign", "grille"))
         if kind == "illegible":
             return Sample(self.synthetic_plate(rng.uniform(2.6, 4)).patch, "")
         scene = self._background(rng.uniform(1.5, 4.5))
@@ -223,10 +254,10 @@ class Sampler:
             frame = rectangle(0, 0, scene.shape[1], scene.shape[0])
             inside = rectangle(0.04, 0.12, 0.96, 0.88) + _wobble(rng, 0.03, 0.06)
             synthetic.paste(rng, scene, impostor.pixels, project(frame, inside), impostor.alpha)
-        return Sample(self._photograph(scene, 14), "")
+        return Sample(_darkened(self._photograph(scene, 14)), "")
 
     def batch(self, size: int) -> list[Sample]:
         """Samples in the proportions of training."""
         sources = (self.synthetic_plate, self.real_plate, self.nothing_to_read)
-        shares = (0.78, 0.19 if self._real else 0, 0.03)
+        shares = (0.795, 0.18 if self._real else 0, 0.025)
         return [source() for source in self._rng.choices(sources, shares, k=size)]

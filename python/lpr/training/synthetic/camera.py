@@ -17,7 +17,7 @@ def _shadow(rng: Random, canvas: Canvas) -> None:
     down = np.arange(height, dtype=np.float32)[:, None] - height * rng.uniform(0.2, 0.65)
     softness = rng.uniform(1, 8)
     depth = across * (math.sin(angle) / softness) + down * (math.cos(angle) / softness)
-    darkest = rng.uniform(0.3, 0.75)
+    darkest = rng.uniform(0.35, 0.8)
     canvas *= np.clip(depth + darkest, darkest, 1)
 
 
@@ -44,7 +44,7 @@ def _light(rng: Random, canvas: Canvas) -> None:
         canvas *= 1 + clouds(rng, *canvas.shape, rng.randint(2, 5)) * rng.uniform(0.03, 0.2)
     if rng.random() < 0.18:
         _shadow(rng, canvas)
-    if rng.random() < 0.1:
+    if rng.random() < 0.07:
         _glare(rng, canvas)
 
 
@@ -70,7 +70,7 @@ def degrade(rng: Random, picture: Grey, pitch: float, severity: float | None = N
     is random.
     """
     if severity is None:
-        severity = rng.random() ** 1.2
+        severity = 0.95 * rng.random() ** 1.3
     height, width = picture.shape
     canvas = picture.astype(np.float32)
     _light(rng, canvas)
@@ -95,7 +95,7 @@ def degrade(rng: Random, picture: Grey, pitch: float, severity: float | None = N
 
     canvas = _expose(rng, canvas, min(severity, 1))
     contrast = float(cv2.meanStdDev(canvas)[1][0, 0])
-    canvas = canvas + noise(rng, *canvas.shape) * (contrast * 0.22 * rng.random() ** 2.5)
+    canvas = canvas + noise(rng, *canvas.shape) * (contrast * 0.17 * rng.random() ** 3)
     if rng.random() < 0.3:  # the sharpening of phones and surveillance cameras
         canvas += (canvas - cv2.GaussianBlur(canvas, (5, 5), 1.3)) * rng.uniform(0.3, 2)
     result = finish(canvas)

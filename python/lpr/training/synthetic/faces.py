@@ -27,6 +27,7 @@ class Face:
     aspect: float
     text_area: Area
     pitch: float  # from one character to the next, as a share of the width; less if they are squat
+    light_ink: bool
 
 
 def _reweigh(rng: Random, mask: Grey) -> Grey:
@@ -46,7 +47,7 @@ def _registration(
     typeface = blank.lettering.typeface(rng, *layout["typefaces"])
     even = rng.random() < layout.get("even", 0.7)
     space = rng.uniform(*layout.get("gap", (0.12, 0.5)))
-    stretch = rng.uniform(0.9, 1.3)
+    stretch = rng.uniform(0.8, 1.3)
     left, top, right, bottom = blank.text_area
     coverage = np.zeros_like(blank.canvas)
     starts, ends, pitches = [], [], []
@@ -84,6 +85,8 @@ def draw_face(rng: Random, lettering: Lettering, layout: str | None = None) -> F
     aspect = rng.uniform(*plan["aspect"])
     light, dark = rng.uniform(150, 250), rng.uniform(5, 85)
     ground, ink = (dark, light) if rng.random() < plan["dark"] else (light, dark)
+    if rng.random() < 0.15:  # colours that differ little in grey
+        ground += (ink - ground) * rng.uniform(0.2, 0.55)
     rows = [(rng.uniform(*centre), rng.uniform(*height)) for centre, height in plan["rows"]]
     bands = [(centre - height / 2, centre + height / 2) for centre, height in rows]
     margin = rng.uniform(*plan["margin"])
@@ -103,4 +106,4 @@ def draw_face(rng: Random, lettering: Lettering, layout: str | None = None) -> F
     if rng.random() < 0.45:
         _emboss(blank, coverage)
     decorate(ornaments.OVER)
-    return Face(finish(canvas), text_of(printed), name, aspect, text_area, pitch)
+    return Face(finish(canvas), text_of(printed), name, aspect, text_area, pitch, ink > ground)
