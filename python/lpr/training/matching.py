@@ -1,0 +1,65 @@
+"""Comparing results with labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lpr.plate import Box
+
+HIT, FALSE_ALARM, IGNORED = 1, 0, -1
+
+
+def _areas(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.asarray(np.maximum(boxes[..., 2:] - boxes[..., :2], 0).prod(axis=-1))
+
+
+def _pairs(boxes: ArrayLike, others: ArrayLike) -> tuple[NDArray[np.float64], ...]:
+    """The areas of `boxes`, of `others`, and that each two share, broadcastable to N x M."""
+    first = np.asarray(boxes, np.float64).reshape(-1, 1, 4)
+    second = np.asarray(others, np.float64).reshape(1, -1, 4)
+    lower, upper = np.maximum(first, second)[..., :2], np.minimum(first, second)[..., 2:]
+    return _areas(first), _areas(second), _areas(np.concatenate([lower, upper], axis=-1))
+
+
+def iou(boxes: ArrayLike, others: ArrayLike) -> NDArray[np.float64]:
+    """Intersection over union, N x M."""
+    first, second, shared = _pairs(boxes, others)
+    return shared / np.maximum(first + second - shared, 1e-9)
+
+
+def share_inside(boxes: ArrayLike, regions: ArrayLike) -> NDArray[np.float64]:
+    """How much of each box lies in each region, N x M."""
+    first, _, shared = _pairs(boxes, regions)
+    return shared / np.maximum(first, 1e-9)
+
+
+def is_background(boxes: ArrayLike, plates: Sequence[Box], ignored: Sequence[Box]) -> NDArray[np.bool_]:
+    """Which boxes are safe to train on as negatives."""
+    touches_ignored = (share_inside(boxes, ignored) > 0.2) | (share_inside(ignored, boxes).T > 0.5)
+    return np.asarray((iou(boxes, plates) < 0.25).all(axis=1) & ~touches_ignored.any(axis=1))
+
+
+def judge(
+    boxes: ArrayLike, plates: Sequence[Box], ignored: Sequence[Box], least_iou: float = 0.5
+) -> NDArray[np.int_]:
+    """HIT, FALSE_ALARM or IGNORED for each of a picture's results, which come best first.
+
+    Each plate is hit once. Another result is ignored if half of it lies in an ignored region.
+    """
+    overlaps = iou(boxes, plates)
+    verdicts = np.where((share_inside(boxes, ignored) >= 0.5).any(axis=1), IGNORED, FALSE_ALARM)
+    for result, row in enumerate(overlaps):
+        if row.max(initial=0) >= least_iou:
+            verdicts[result] = HIT
+            overlaps[:, row.argmax()] = 0
+    return verdicts
+
+
+def best_threshold(scores: ArrayLike, hits: ArrayLike, plates: int) -> tuple[float, float]:
+    """The threshold that gives the best F1 when `plates` were to be found, and that F1."""
+    order = np.argsort(-np.asarray(scores), kind="stable")
+    ranked = np.asarray(scores)[order]
+    f1 = 2 * np.cumsum(np.asarray(hits)[order] > 0) / (plates + np.arange(1, len(order) + 1))
+    best = int(f1.argmax())
+    return float(ranked[best : best + 2].mean()), float(f1[best])
