@@ -1,7 +1,60 @@
+#include "lpr/reader.hpp"
+
 #include "bindings/convert.hpp"
+#include "stages/decode.hpp"
 
 namespace lpr::bindings {
 
-void bind_reader(py::module_&) {}
+void bind_reader(py::module_& module) {
+  using Text = std::optional<std::string>;
+  py::class_<Reading>(module, "Reading")
+      .def_readonly("text", &Reading::text)
+      .def_readonly("score", &Reading::score)
+      .def_readonly("char_scores", &Reading::char_scores)
+      .def_readonly("matches_format", &Reading::matches_format)
+      .def_readonly("legibility", &Reading::legibility)
+      .def_readonly("light_ink", &Reading::light_ink)
+      .def_property_readonly("text_corners",
+                             [](const Reading& reading) { return tuple_of(reading.text_corners); })
+      .def_property_readonly("alternatives",
+                             [](const Reading& reading) {
+                               py::list pairs;
+                               for (const auto& [text, score] : reading.alternatives)
+                                 pairs.append(py::make_tuple(text, score));
+                               return pairs;
+                             })
+      .def("is_false_alarm", [](const Reading& reading, float plate_score) {
+        return is_false_alarm({{}, {}, plate_score}, reading);
+      });
+
+  py::class_<Reader>(module, "Reader")
+      .def(py::init([](const Model& model, const Text& country, const Text& pattern,
+                       const std::string& formats) { return Reader({country, pattern, formats}, model); }))
+      .def("read",
+           [](const Reader& reader, const Pixels& pixels, const CornerTuples& corners) {
+             const ImageView image = view_of(pixels);
+             return without_gil([&] { return reader.read(image, quad_of(corners)); });
+           })
+      .def("read_crop", [](const Reader& reader, const Pixels& pixels) {
+        const ImageView crop = view_of(pixels);
+        return without_gil([&] { return reader.read_crop(crop); });
+      });
+
+  module.def("decode", [](const Dense<float>& logits, const std::u32string& alphabet, const Text& pattern,
+                          float misfit) {
+    require(logits.ndim() == 2 && logits.shape(1) == 1 + static_cast<py::ssize_t>(alphabet.size()),
+            "logits must be frames x (1 + the alphabet's length)");
+    Guesses guesses = beam_search(logits.data(), static_cast<int>(logits.shape(0)),
+                                  static_cast<int>(logits.shape(1)), alphabet);
+    if (pattern) {
+      Prior prior{{}, misfit, true};
+      prior.formats.add(*pattern);
+      guesses = weigh(guesses, prior);
+    }
+    py::list pairs;
+    for (const auto& [text, probability] : guesses) pairs.append(py::make_tuple(to_utf8(text), probability));
+    return py::make_tuple(pairs, character_probabilities(guesses));
+  });
+}
 
 }  // namespace lpr::bindings

@@ -88,7 +88,7 @@ bool alike(char32_t a, char32_t b) { return (a == U'O' ? U'0' : a) == (b == U'O'
 
 }  // namespace
 
-Guesses beam_search(const float* logits, int frames, std::u32string_view alphabet) {
+Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet) {
   const int classes = static_cast<int>(alphabet.size()) + 1;
   Prefixes prefixes;
   std::vector<Path> beam{{Prefixes::kEmpty, 1, 0}}, next;
@@ -103,7 +103,7 @@ Guesses beam_search(const float* logits, int frames, std::u32string_view alphabe
     return next[slots[prefix]];
   };
 
-  for (int frame = 0; frame < frames; ++frame, logits += classes) {
+  for (int frame = 0; frame < frames; ++frame, logits += stride) {
     likely_classes(logits, classes, emissions);
     const float floor = beam.front().probability() * kNegligible / 8;
     next.clear();

@@ -22,8 +22,8 @@ struct Guess {
 // Distinct texts, likeliest first, never none. What their probabilities lack of 1 belongs to unlisted texts.
 using Guesses = std::vector<Guess>;
 
-// `logits` is frames x (1 + alphabet.size()), the blank first.
-Guesses beam_search(const float* logits, int frames, std::u32string_view alphabet);
+// Each frame starts with the logits of the blank and of the alphabet; frames are `stride` values apart.
+Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet);
 
 // One opinion from several looks at a plate, in which the surer looks count for more.
 Guesses pool(const std::vector<Guesses>& looks);

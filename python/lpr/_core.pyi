@@ -95,3 +95,24 @@ class EdgeSearch:
 class Verifier:
     def __init__(self, model: Model, /) -> None: ...
     def describe(self, pyramid: Pyramid, boxes: ArrayLike, /) -> _Floats: ...
+
+class Reading:
+    text: str
+    score: float
+    char_scores: list[float]
+    alternatives: list[tuple[str, float]]
+    matches_format: bool | None
+    legibility: float
+    text_corners: Corners
+    light_ink: bool
+    def is_false_alarm(self, plate_score: float, /) -> bool: ...
+
+class Reader:
+    def __init__(self, model: Model, country: str | None, pattern: str | None, formats: str, /) -> None: ...
+    def read(self, pixels: _Bytes, corners: _CornersLike, /) -> Reading: ...
+    def read_crop(self, pixels: _Bytes, /) -> Reading: ...
+
+def decode(
+    logits: ArrayLike, alphabet: str, pattern: str | None, misfit: float, /
+) -> tuple[list[tuple[str, float]], list[float]]:
+    """Texts with their probabilities, and the probability of each character of the first."""

@@ -2,10 +2,9 @@
 
 The network gives two rows of frames, which are joined end to end, so that one loss and one decoder
 serve plates of one row and of two. After the classes, each frame says where the text lies and whether its ink
-is light, which lets the core take a second, straightened look (cpp/stages/text_frame.hpp).
+is light, which lets the core take a second, straightened look (cpp/stages/text_network.hpp).
 """
 
-import json
 import logging
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -17,16 +16,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from lpr import _core, modelfile
 from lpr.training.network import Arrays, Layer, Network, Schedule, export, fit
+from lpr.training.real_plates import load_real, survey
 from lpr.training.reader_samples import (
     HEIGHT,
     MARGIN,
     TEXT_MARGIN,
     WIDTH,
-    RealPlate,
     Sample,
     Sampler,
-    load_real,
     plain_sample,
 )
 from lpr.training.synthetic import ALPHABET, Lettering
@@ -52,8 +51,7 @@ LAYERS = (
 )
 STEPS = 40_000
 _BATCH = 48
-# Model-made labels join only after the network, trained without them so far, has checked them.
-_AUDIT_STEP = 4000
+_RANGE_SAMPLES = 512  # that set the ranges of the 8-bit activations
 
 
 def _patches(samples: Sequence[Sample]) -> NDArray[np.uint8]:
@@ -117,29 +115,23 @@ def _best_paths(frames: Tensor) -> list[str]:
     ]
 
 
-def _contradicted(network: Network, plates: Sequence[RealPlate]) -> list[int]:
-    """The places of model-made labels that are probably wrong or partial."""
-    places = [place for place, plate in enumerate(plates) if plate.model_labelled]
-    if not places:
-        return []
-    samples = [plain_sample(plates[place]) for place in places]
-    frames = _frames(network.predict(_patches(samples)))
-    readings = [
-        Sample(sample.patch, text, model_labelled=True)
-        for sample, text in zip(samples, _best_paths(frames), strict=True)
-    ]
-    of_label, of_reading = _surprise(frames, samples), _surprise(frames, readings)
-    partial = torch.tensor([len(a.text) > len(b.text) for a, b in zip(readings, samples, strict=True)])
-    wrong = (of_label > 3) & ((of_reading < 0.7) | partial & (of_label > of_reading + 3))
-    return [place for place, drop in zip(places, wrong.tolist(), strict=True) if drop]
-
-
 def _share_right(network: Network, samples: Sequence[Sample]) -> float:
     readings = _best_paths(_frames(network.predict(_patches(samples))))
     return sum(
         reading.replace("O", "0") == sample.text.replace("O", "0")
         for reading, sample in zip(readings, samples, strict=True)
     ) / max(1, len(samples))
+
+
+def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1.0) -> Arrays:
+    arrays = export(network, "reader", patches)
+    units = np.array([1 / temperature] * _CLASSES + list(_FRAME_UNITS), np.float32)
+    for name in ("scale", "bias"):
+        arrays[f"reader/{len(LAYERS) - 1}/{name}"] *= units
+    return arrays | {
+        "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
+        "reader/margins": np.array([MARGIN, TEXT_MARGIN], np.float32),
+    }
 
 
 def train_reader(
@@ -163,24 +155,18 @@ def train_reader(
         output = network(_patches(samples))
         return (_surprise(_frames(output), samples).sum() + _misframing(output, samples)) / _BATCH
 
-    sampler.use([plate for plate in training if not plate.model_labelled])
-    fit(network, loss_at, schedule, checkpoint, until=min(_AUDIT_STEP, steps // 2))
-    audit = work / "contradicted.json"
-    if not audit.exists():
-        audit.write_text(json.dumps(_contradicted(network, training)))
-    dropped = set(json.loads(audit.read_text()))
-    _LOG.info("dropped %d model-made labels", len(dropped))
-    sampler.use([plate for place, plate in enumerate(training) if place not in dropped])
+    # Model-made labels join only after a network that has not learnt them has checked them.
+    sampler.use([plate for plate in training if plate.text and not plate.model_labelled])
+    fit(network, loss_at, schedule, checkpoint, until=steps // 4)
+    surveyor = work / "surveyor.lpr"
+    if not surveyor.exists():
+        modelfile.write(surveyor, _export(network, _patches(sampler.batch(_RANGE_SAMPLES))))
+    training = survey(_core.Reader(modelfile.load(surveyor)[0], None, None, ""), training)
+    _LOG.info("%d real plates have a credible text", len(training))
+    sampler.use(training)
     fit(network, loss_at, schedule, checkpoint)
 
-    held_out = [plain_sample(plate) for plate in plates if plate.held_out]
+    held_out = [plain_sample(plate) for plate in plates if plate.held_out and plate.text]
     if held_out:
         _LOG.info("held-out plates read right: %.3f", _share_right(network, held_out))
-    arrays = export(network, "reader", _patches(sampler.batch(512)))
-    units = np.array([1.0] * _CLASSES + list(_FRAME_UNITS), np.float32)
-    for name in ("scale", "bias"):
-        arrays[f"reader/{len(LAYERS) - 1}/{name}"] *= units
-    return arrays | {
-        "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
-        "reader/margins": np.array([MARGIN, TEXT_MARGIN], np.float32),
-    }
+    return _export(network, _patches(sampler.batch(_RANGE_SAMPLES)))

@@ -2,20 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import accumulate
-from pathlib import Path
 from random import Random
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lpr.datasets import is_held_out, read_crops, read_scenes
-from lpr.images import pixels
 from lpr.training import synthetic
-from lpr.training.synthetic.lettering import IDEOGRAPHS, text_of
+from lpr.training.real_plates import RealPlate
+from lpr.training.synthetic.lettering import IDEOGRAPHS
 from lpr.training.synthetic.paint import Area, Grey, shrink
 from lpr.training.synthetic.scene import UNIT_SQUARE, homography, project, rectangle
 
@@ -25,28 +23,16 @@ MARGIN = (0.025, 0.05)
 # The same round the text alone, for a second look.
 TEXT_MARGIN = (0.045, 0.17)
 
-_REAL_WIDTH = 150  # real plates are kept no wider than this
 _FACES_KEPT = 3000
-_VIEWS_PER_FACE = 3
-
-
-@dataclass(frozen=True)
-class RealPlate:
-    """A photographed plate with its surroundings. Without `exact` corners they are its box's."""
-
-    pixels: Grey
-    corners: NDArray[np.float32]
-    exact: bool
-    text: str
-    model_labelled: bool
-    held_out: bool
+_VIEWS_PER_FACE = 4
+_SECOND_LOOKS = 0.42  # their share of the views
 
 
 @dataclass(frozen=True)
 class Sample:
     """A patch and its text. A model's label cannot be trusted to tell O from 0.
 
-    Synthetic plates also know their text's corners, as shares of the patch, and whether the patch was left
+    Most samples also know their text's corners, as shares of the patch, and whether the patch was left
     with light ink.
     """
 
@@ -69,45 +55,11 @@ def _darkened(patch: Grey) -> Grey:
     return 255 - patch if seems_light_ink(patch) else patch
 
 
-def _grey(path: Path) -> Grey:
-    picture = pixels(path)
-    return picture if picture.ndim == 2 else picture[..., picture.shape[2] // 2]
-
-
-def _cut_out(picture: Grey, corners: NDArray[np.float32]) -> tuple[Grey, NDArray[np.float32]]:
-    x, y, width, height = cv2.boundingRect(corners)
-    left, top = max(0, x - width // 3), max(0, y - height)
-    window = picture[top : y + 2 * height, left : x + width + width // 3]
-    scale = min(1.0, _REAL_WIDTH / width)
-    small = cv2.resize(window, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return small, ((corners - (left, top)) * scale).astype(np.float32)
-
-
-def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
-    """The plates that have a text, and photographs with their plates painted out."""
-    plates, backgrounds = [], []
-    for folder in folders:
-        if (folder / "labels.csv").exists():
-            for crop in read_crops(folder):
-                picture = _grey(crop.path)
-                cut = _cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
-                held_out = is_held_out(crop.group)
-                plates.append(RealPlate(*cut, False, text_of(crop.text), crop.model_labelled, held_out))
-            continue
-        for index, scene in enumerate(read_scenes(folder)):
-            picture, held_out = _grey(scene.path), is_held_out(scene.group)
-            for label in scene.plates:
-                if label.text:
-                    corners = np.array(label.corners or rectangle(*label.box), np.float32)
-                    cut, exact = _cut_out(picture, corners), label.corners is not None
-                    plates.append(RealPlate(*cut, exact, text_of(label.text), label.model_labelled, held_out))
-            if index % 3 == 0 and not held_out and min(picture.shape) >= 128:
-                background = picture.copy()
-                for box in (*(label.box for label in scene.plates), *scene.ignored):
-                    left, top, right, bottom = (max(0, round(edge)) for edge in box)
-                    background[top:bottom, left:right] = picture.mean()
-                backgrounds.append(background)
-    return [plate for plate in plates if plate.text], backgrounds
+def _shown(sample: Sample, second_look: bool) -> Sample:
+    """The sample in the polarity that the core gives it: guessed at a first look, known at a second."""
+    if sample.light_ink if second_look else seems_light_ink(sample.patch):
+        return replace(sample, patch=255 - sample.patch, light_ink=not sample.light_ink)
+    return sample
 
 
 def _with_margin(corners: NDArray[np.float32], margin: tuple[float, float] = MARGIN) -> NDArray[np.float32]:
@@ -132,15 +84,15 @@ def _second_view(rng: Random, text_area: Area) -> NDArray[np.float32]:
 def _first_view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float32]:
     """The patch's corners in shares of the plate, as a detector or a person would frame it."""
     kind = rng.random()
-    if kind < 0.55:  # corners that a detector found
+    if kind < 0.5:  # corners that a detector found
         view = _with_margin(UNIT_SQUARE) + _wobble(rng, 0.012, 0.03)
         view = (view - 0.5) * (rng.gauss(1, 0.03), rng.gauss(1, 0.07)) + 0.5
         view += (rng.gauss(0, 0.012), rng.gauss(0, 0.03))
     else:  # an upright box round a leaning plate, tight or loose
-        loose = rng.uniform(0, 0.3) if kind > 0.85 else 0.0
-        roll = rng.gauss(0, rng.choice((0.03, 0.06, 0.12))) * min(aspect, 3.5)
+        loose = rng.uniform(0, 0.36) if kind > 0.8 else 0.0
+        roll = rng.gauss(0, rng.choice((0.03, 0.07, 0.16))) * min(aspect, 3.5)
         lean = np.array([[1, roll], [rng.gauss(0, 0.03) - roll / aspect**2 * rng.random(), 1]])
-        leaning = (rectangle(*text_area if kind < 0.65 else (0, 0, 1, 1)) - 0.5) @ lean
+        leaning = (rectangle(*text_area if kind < 0.6 else (0, 0, 1, 1)) - 0.5) @ lean
         before, after = ((rng.uniform(0, 0.05 + loose), rng.uniform(0, 0.14 + 2 * loose)) for _ in range(2))
         box = rectangle(*leaning.min(axis=0) - before, *leaning.max(axis=0) + after)
         view = box @ np.linalg.inv(lean) + 0.5 + _wobble(rng, 0.008, 0.03)
@@ -148,6 +100,15 @@ def _first_view(rng: Random, aspect: float, text_area: Area) -> NDArray[np.float
     left, top, right, bottom = text_area
     limit = rectangle(left + 0.015, top + 0.05, right - 0.015, bottom - 0.05)
     return np.where(UNIT_SQUARE > 0, np.maximum(view, limit), np.minimum(view, limit)).astype(np.float32)
+
+
+def _labelled_view(rng: Random) -> NDArray[np.float32]:
+    """The patch's corners in shares of a labelled box, which is too rough to be cut into."""
+    x, y = MARGIN
+    before, after = ((x + rng.uniform(-0.025, 0.06), y + rng.uniform(-0.1, 0.14)) for _ in range(2))
+    view = rectangle(-before[0], -before[1], 1 + after[0], 1 + after[1]) + _wobble(rng, 0.01, 0.045)
+    view += (UNIT_SQUARE[:, ::-1] - 0.5) * (rng.gauss(0, 0.03), rng.gauss(0, 0.08))
+    return view
 
 
 def _warp(picture: Grey, view: NDArray[np.float32], width: int, height: int) -> Grey:
@@ -206,7 +167,7 @@ class Sampler:
     def synthetic_plate(self, severity: float | None = None) -> Sample:
         """A random synthetic plate."""
         rng, face = self._rng, self._face()
-        second = rng.random() < 0.42
+        second = rng.random() < _SECOND_LOOKS
         view = _second_view(rng, face.text_area) if second else _first_view(rng, face.aspect, face.text_area)
         across = math.hypot(*(view[1] - view[0]) / (1, face.aspect))
         down = math.hypot(*(view[3] - view[0]) / (1, face.aspect))
@@ -218,29 +179,27 @@ class Sampler:
             synthetic.mount(rng, scene, corners)
         synthetic.paste(rng, scene, face.pixels, corners)
         patch = self._photograph(scene, face.pitch * scene.shape[1] / across, severity)
-        invert = face.light_ink if second else seems_light_ink(patch)
-        return Sample(255 - patch if invert else patch, face.text, False, text, face.light_ink != invert)
+        return _shown(Sample(patch, face.text, False, text, face.light_ink), second)
 
     def real_plate(self) -> Sample:
         """A random real plate, reframed and perhaps degraded."""
         rng = self._rng
         plate = rng.choices(self._real, cum_weights=self._real_weights)[0]
-        if plate.exact:
-            text_area = (0.03, 0.16, 0.97, 0.84)
-            view = _second_view(rng, text_area) if rng.random() < 0.4 else _first_view(rng, 3, text_area)
+        second = rng.random() < _SECOND_LOOKS
+        if plate.text_corners is None or (not second and rng.random() < 0.6):
+            second, view = False, project(plate.corners, _labelled_view(rng))
         else:
-            x, y = MARGIN
-            view = _wobble(rng, 0.01, 0.045) + rectangle(
-                -x - rng.uniform(-0.025, 0.06),
-                -y - rng.uniform(-0.1, 0.14),
-                1 + x + rng.uniform(-0.025, 0.06),
-                1 + y + rng.uniform(-0.1, 0.14),
-            )
-            view += (UNIT_SQUARE[:, ::-1] - 0.5) * (rng.gauss(0, 0.03), rng.gauss(0, 0.08))
-        patch = _warp(plate.pixels, project(plate.corners, view), WIDTH, HEIGHT)
+            text_area = (0.05, 0.2, 0.95, 0.8)
+            blank = _with_margin(plate.text_corners, (0.05 / 0.9, 0.2 / 0.6))
+            view = project(blank, _second_view(rng, text_area) if second else _first_view(rng, 3, text_area))
+        patch = _warp(plate.pixels, view, WIDTH, HEIGHT)
         if rng.random() < 0.7:
             patch = self._photograph(patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.55))
-        return Sample(_darkened(patch), plate.text, plate.model_labelled)
+        if plate.text_corners is None:
+            return Sample(_darkened(patch), plate.text, plate.model_labelled)
+        to_patch = cv2.getPerspectiveTransform(view, UNIT_SQUARE)
+        text = cv2.perspectiveTransform(plate.text_corners[None], to_patch)[0]
+        return _shown(Sample(patch, plate.text, plate.model_labelled, text, plate.light_ink), second)
 
     def nothing_to_read(self) -> Sample:
         """An illegible plate, an impostor, or a piece of background."""
@@ -259,5 +218,5 @@ class Sampler:
     def batch(self, size: int) -> list[Sample]:
         """Samples in the proportions of training."""
         sources = (self.synthetic_plate, self.real_plate, self.nothing_to_read)
-        shares = (0.795, 0.18 if self._real else 0, 0.025)
+        shares = (0.775, 0.2 if self._real else 0, 0.025)
         return [source() for source in self._rng.choices(sources, shares, k=size)]

@@ -118,7 +118,7 @@ class Lettering:
         middle = (TOP + BASE) // 2
         if mark == "*":
             height = rng.choice((rng.randint(12, 26), rng.randint(24, LINE)))
-            mask = gap(min(height * rng.uniform(0.55, 1.1), 30))
+            mask = gap(min(height * rng.uniform(0.55, 1.1), rng.choice((26, 26, 44))))
             top = middle - height // 2
             emblem = shrink(rng.choice(self.emblems), mask.shape[1], height)
             mask[top : top + height] = emblem * rng.uniform(0.35, 1)
@@ -126,8 +126,9 @@ class Lettering:
             count = rng.choice((2, 2, 3))
             letters = [typeface.cell(rng.choice(ascii_uppercase)) for _ in range(count)]
             column = np.vstack([shrink(each[TOP - 4 : BASE + 4], 24, 48) for each in letters])
-            mask = gap(letters[0].shape[1] * rng.uniform(0.5, 0.7))
-            mask[TOP:BASE] = shrink(column, mask.shape[1], CAP)
+            mask = gap(letters[0].shape[1] * rng.uniform(0.5, 0.95))
+            column = cv2.dilate(column, np.ones((rng.randint(1, 4),) * 2, np.uint8))
+            mask[TOP - 2 : BASE + 2] = shrink(column, mask.shape[1], CAP + 4)
         elif mark == " ":
             mask = gap(space)
         else:
@@ -148,7 +149,7 @@ class Lettering:
         letter_height: float,
     ) -> Grey:
         """One row of a registration. `even` gives every character one width."""
-        between = gap(rng.uniform(0.06, 0.19) * CAP)
+        between = gap(rng.uniform(0.05, 0.19) * CAP)
         parts = []
         raised = False
         for char in printed:

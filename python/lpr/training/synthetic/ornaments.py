@@ -168,14 +168,25 @@ def _frame(blank: Blank) -> None:
             blank.caption(blank.slogan(), upper, lower, 20 if tone > 110 else 230)
 
 
-def _bolts(blank: Blank) -> None:
+def _screws(blank: Blank, inset: float, heights: tuple[float, ...]) -> None:
     rng, (height, width) = blank.rng, blank.canvas.shape
-    inset, tone = rng.choice((0.2, 0.22, rng.uniform(0.03, 0.35))), rng.uniform(0, 255)
-    radius = rng.uniform(0.008, 0.02) * width
+    tone, radius = rng.uniform(0, 255), rng.uniform(0.008, 0.02) * width
     axes = (round(radius), round(radius * blank.aspect * height / width))
-    for y in rng.choice(((0.11,), (0.11, 0.89), (0.11, 0.89), (rng.uniform(0.15, 0.55),))):
+    for y in heights:
         for x in (inset, 1 - inset):
             cv2.ellipse(blank.canvas, (round(x * width), round(y * height)), axes, 0, 0, 360, tone, -1)
+
+
+def _bolts(blank: Blank) -> None:
+    rng = blank.rng
+    heights = rng.choice(((0.11,), (0.11, 0.89), (0.11, 0.89), (rng.uniform(0.15, 0.55),)))
+    _screws(blank, rng.choice((0.2, 0.22, rng.uniform(0.03, 0.35))), heights)
+
+
+def _rivets(blank: Blank) -> None:
+    """Fixings at the height of the text."""
+    _, top, _, bottom = blank.text_area
+    _screws(blank, blank.rng.uniform(0.15, 0.32), (blank.rng.uniform(top, bottom),))
 
 
 def _dirt(blank: Blank) -> None:
@@ -200,4 +211,9 @@ BENEATH: dict[str, Callable[[Blank], None]] = {
     "stickers": _stickers,
     "rim": _rim,
 }
-OVER: dict[str, Callable[[Blank], None]] = {"frame": _frame, "bolts": _bolts, "dirt": _dirt}
+OVER: dict[str, Callable[[Blank], None]] = {
+    "frame": _frame,
+    "bolts": _bolts,
+    "rivets": _rivets,
+    "dirt": _dirt,
+}

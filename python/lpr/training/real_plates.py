@@ -1,0 +1,95 @@
+"""Photographed plates for the reader to learn from, and a half-trained reader's survey of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from lpr import _core
+from lpr.datasets import is_held_out, read_crops, read_scenes
+from lpr.datasets.split import vehicle_group
+from lpr.images import pixels
+from lpr.training.synthetic.lettering import text_of
+from lpr.training.synthetic.paint import Grey
+from lpr.training.synthetic.scene import rectangle
+
+_KEPT_WIDTH = 150  # plates are kept no wider than this
+
+
+@dataclass(frozen=True)
+class RealPlate:
+    """A plate with its surroundings. `text` is empty if it has no label; `survey` fills the last two."""
+
+    pixels: Grey
+    corners: NDArray[np.float32]
+    text: str
+    model_labelled: bool
+    held_out: bool
+    text_corners: NDArray[np.float32] | None = None
+    light_ink: bool = False
+
+
+def _cut_out(picture: Grey, corners: NDArray[np.float32]) -> tuple[Grey, NDArray[np.float32]]:
+    x, y, width, height = cv2.boundingRect(corners)
+    left, top = max(0, x - width // 3), max(0, y - height)
+    window = picture[top : y + 2 * height, left : x + width + width // 3]
+    scale = min(1.0, _KEPT_WIDTH / width)
+    small = cv2.resize(window, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return small, ((corners - (left, top)) * scale).astype(np.float32)
+
+
+def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
+    """The plates of sets of scenes or crops, and some of the scenes with their plates painted out."""
+    plates, backgrounds = [], []
+    for folder in folders:
+        if (folder / "labels.csv").exists():
+            for crop in read_crops(folder):
+                picture: Grey = _core.grey(pixels(crop.path))
+                cut = _cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
+                plates.append(
+                    RealPlate(*cut, text_of(crop.text), crop.model_labelled, is_held_out(crop.group))
+                )
+            continue
+        for index, scene in enumerate(read_scenes(folder)):
+            picture, held_out = _core.grey(pixels(scene.path)), is_held_out(scene.group)
+            for label in scene.plates:
+                cut = _cut_out(picture, np.array(label.corners or rectangle(*label.box), np.float32))
+                plates.append(RealPlate(*cut, text_of(label.text or ""), label.model_labelled, held_out))
+            if index % 3 == 0 and not held_out and min(picture.shape) >= 128:
+                for box in (*(label.box for label in scene.plates), *scene.ignored):
+                    left, top, right, bottom = (max(0, round(edge)) for edge in box)
+                    picture[top:bottom, left:right] = picture.mean()
+                backgrounds.append(picture)
+    return plates, backgrounds
+
+
+def _settled_text(plate: RealPlate, reading: _core.Reading) -> str:
+    """The text to train on, or none if the label and the reading cannot be reconciled."""
+    label, read = vehicle_group(plate.text), vehicle_group(reading.text)
+    if label == read or (label and not plate.model_labelled):
+        return plate.text
+    if label in read:  # no label, or one that lacks an end
+        sure = reading.score > (0.5 if label else 0.85) and len(read) >= 5
+        return reading.text if sure and not is_held_out(read) else ""
+    # A label that the reader merely doubts is a hard example, and worth the most.
+    return plate.text if reading.score < 0.7 and len(label) >= len(read) else ""
+
+
+def survey(reader: _core.Reader, plates: Iterable[RealPlate]) -> list[RealPlate]:
+    """The plates that have a credible text, with the place of that text where the reader found all of it."""
+    kept = []
+    for plate in plates:
+        reading = reader.read(plate.pixels, plate.corners)
+        text = _settled_text(plate, reading)
+        if text:
+            found = np.array(reading.text_corners, np.float32) if len(reading.text) == len(text) else None
+            by_model = plate.model_labelled or text != plate.text
+            kept.append(
+                replace(
+                    plate, text=text, model_labelled=by_model, text_corners=found, light_ink=reading.light_ink
+                )
+            )
+    return kept
