@@ -18,7 +18,6 @@ from torch import Tensor
 
 from lpr import _core, modelfile
 from lpr.training.network import Arrays, Layer, Network, Schedule, export, fit
-from lpr.training.real_plates import load_real, survey
 from lpr.training.reader_samples import (
     HEIGHT,
     MARGIN,
@@ -28,6 +27,7 @@ from lpr.training.reader_samples import (
     Sampler,
     plain_sample,
 )
+from lpr.training.real_plates import load_real, survey
 from lpr.training.synthetic import ALPHABET, Lettering
 
 _LOG = logging.getLogger(__name__)
