@@ -36,7 +36,9 @@ class Edges final : public Method {
       levels[i] = first_stage_.propose(pyramid, widths[i], candidates_);
       if (!verifier_) return;
       for (Candidate& candidate : levels[i]) {
-        candidate.score = calibration_.probability(verifier_->output(pyramid, bounds(candidate.corners)));
+        // Every size yields as many candidates, so the odds that one is a plate fall with their number.
+        const float alone = calibration_.probability(verifier_->output(pyramid, bounds(candidate.corners)));
+        candidate.score = alone / (alone + static_cast<float>(widths.size()) * (1 - alone));
       }
     });
     std::vector<Candidate> found;

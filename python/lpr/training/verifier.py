@@ -1,0 +1,219 @@
+"""Trains the part "verifier": the settings of the paper's first stage, and its kernel SVM on T-HOG.
+
+liblinear fits linear models, so the Gaussian kernel is approximated by Nystroem's method: a descriptor's
+features are its kernel values with some landmarks, whitened. Folding the whitening into the weights leaves
+the paper's classifier, with the landmarks as its support vectors.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from lpr import _core, features, modelfile
+from lpr.datasets import Scene, is_held_out
+from lpr.detector import Detector
+from lpr.errors import DatasetError
+from lpr.features import Floats, Normalisation
+from lpr.images import pixels
+from lpr.modelfile import Arrays
+from lpr.options import Edges
+from lpr.training.linear import fit_calibration, fit_svm
+from lpr.training.matching import FALSE_ALARM, HIT, IGNORED, best_threshold, iou, is_background, judge
+
+PLATE_WIDTH, PLATE_HEIGHT = 64.0, 22.0
+"""What the first stage resizes plates to, in pixels."""
+
+_LEAST_POSITIVE_IOU, _MOST_NEGATIVE_IOU = 0.55, 0.35
+_NARROWEST_PLATE = 40  # pixels
+_CANDIDATES = 8  # for each plate size: more than a detector takes, to have more to mine
+_JITTERS = 3
+_MOST_POSITIVES, _NEGATIVES_A_ROUND = 16_000, 10_000
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class VerifierSettings:
+    """The defaults of T-HOG are the paper's.
+
+    Attributes:
+        height: Of the patch that T-HOG describes, in pixels.
+        margin: Above and below a box in its patch, in heights of the box.
+        times_mean: The first stage's edge threshold, as a multiple of the mean strength. The paper's is 1.
+        landmarks: The number of support vectors.
+        sharpness: The kernel's gamma, times the mean squared distance between two descriptors.
+        cost: The SVM's C.
+        rounds: Of mining for hard negatives.
+    """
+
+    stripes: int = 9
+    bins: int = 8
+    normalisation: Normalisation = "L2"
+    height: int = 24
+    margin: float = 0
+    times_mean: float = 2
+    landmarks: int = 512
+    sharpness: float = 1.5
+    cost: float = 10
+    rounds: int = 2
+
+
+class _Svm(NamedTuple):
+    support: Floats
+    coefficients: Floats
+    gamma: float
+    bias: float
+
+
+def _part(
+    settings: VerifierSettings, svm: _Svm, calibration: tuple[float, float] = (1, 0), threshold: float = 0.5
+) -> Arrays:
+    whole = {
+        "search/block": 32,
+        "search/shortest": 5,
+        "search/longest": 30,
+        "search/window": (3, 14),
+        "search/separation": (4, 14),
+        "height": settings.height,
+        "stripes": settings.stripes,
+        "bins": settings.bins,
+        "normalisation": features.NORMALISATIONS.index(settings.normalisation),
+    }
+    real = svm._asdict() | {
+        "search/plate_width": PLATE_WIDTH,
+        "search/plate_height": PLATE_HEIGHT,
+        "search/times_mean": settings.times_mean,
+        "margin": settings.margin,
+        "calibration": calibration,
+        "threshold": threshold,
+    }
+    return {
+        f"verifier/{name}": np.array(value, dtype, ndmin=1)
+        for values, dtype in ((whole, np.int32), (real, np.float32))
+        for name, value in values.items()
+    }
+
+
+def _jittered(plates: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.float64]:
+    """Boxes of the first stage's shape, about as far from each plate as its candidates are."""
+    plates = plates.repeat(_JITTERS, axis=0)
+    widths = (plates[:, 2:3] - plates[:, :1]) * np.exp(rng.normal(0, 0.08, (len(plates), 1)))
+    centres = (plates[:, :2] + plates[:, 2:]) / 2 + widths * rng.normal(0, (0.05, 0.02), (len(plates), 2))
+    half = widths * (0.5, 0.5 * PLATE_HEIGHT / PLATE_WIDTH)
+    return np.hstack([centres - half, centres + half])
+
+
+def _gather(
+    scenes: Sequence[Scene], settings: VerifierSettings, rng: np.random.Generator, progress: bool
+) -> tuple[Floats, Floats]:
+    """Descriptors of plates, and of the first stage's candidates that are surely not plates."""
+    length = settings.stripes * settings.bins
+    blank = _Svm(np.zeros((1, length), np.float32), np.zeros(1, np.float32), 1, 0)
+    model = _core.Model(modelfile.encode(_part(settings, blank)))
+    search, verifier = _core.EdgeSearch(model), _core.Verifier(model)
+    positives, negatives = [np.empty((0, length), np.float32)], [np.empty((0, length), np.float32)]
+    step = Edges().scale_step
+    for scene in tqdm(scenes, "describing candidates", unit="picture", disable=not progress):
+        pyramid = _core.Pyramid(pixels(scene.path))
+        plates = np.array([plate.box for plate in scene.plates], np.float64).reshape(-1, 4)
+        widths = _NARROWEST_PLATE * step ** np.arange(
+            rng.random(), np.log(max(scene.width / _NARROWEST_PLATE, step)) / np.log(step)
+        )
+        proposed = [search.propose(pyramid, width, _CANDIDATES) for width in widths]
+        boxes = np.vstack([plates, _jittered(plates, rng), *proposed])
+        overlaps = iou(boxes, plates).max(axis=1, initial=0)
+        # A window that is well off its plate counts as a negative, or it would outscore the right one.
+        is_negative = (overlaps < _MOST_NEGATIVE_IOU) & is_background(boxes, (), scene.ignored)
+        positives.append(verifier.describe(pyramid, boxes[overlaps >= _LEAST_POSITIVE_IOU]))
+        negatives.append(verifier.describe(pyramid, boxes[is_negative]))
+    return np.vstack(positives), np.vstack(negatives)
+
+
+def _gaussians(descriptors: Floats, landmarks: Floats, gamma: float) -> Floats:
+    exponents = descriptors @ (2 * gamma * landmarks.T)
+    exponents -= gamma * np.square(descriptors).sum(axis=1, keepdims=True)
+    exponents -= gamma * np.square(landmarks).sum(axis=1)
+    return np.asarray(np.exp(exponents, out=exponents))
+
+
+def _fit(positives: Floats, negatives: Floats, settings: VerifierSettings, rng: np.random.Generator) -> _Svm:
+    descriptors = np.vstack([positives, negatives])
+    landmarks = _sample(descriptors, settings.landmarks, rng)
+    gamma = settings.sharpness / max(2 * float(descriptors.var(axis=0).sum()), 1e-5)
+    values, vectors = np.linalg.eigh(_gaussians(landmarks, landmarks, gamma).astype(np.float64))
+    kept = values > 1e-6 * values[-1]
+    whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    labels = np.arange(len(descriptors)) < len(positives)
+    weights, bias = fit_svm(_gaussians(descriptors, landmarks, gamma) @ whitening, labels, settings.cost)
+    return _Svm(landmarks, whitening @ weights, gamma, bias)
+
+
+def _sample(rows: Floats, most: int, rng: np.random.Generator) -> Floats:
+    return rows[rng.permutation(len(rows))[:most]]
+
+
+def _mine(positives: Floats, pool: Floats, settings: VerifierSettings, rng: np.random.Generator) -> _Svm:
+    """Fits to random negatives, then adds the worst of those that violate the margin and fits again."""
+    positives = _sample(positives, _MOST_POSITIVES, rng)
+    taken = rng.permutation(len(pool)) < _NEGATIVES_A_ROUND
+    svm = _fit(positives, pool[taken], settings, rng)
+    for _ in range(settings.rounds):
+        outputs = features.kernel_svm(pool, *svm)
+        violators = np.flatnonzero((outputs > -1) & ~taken)
+        taken[violators[np.argsort(-outputs[violators], kind="stable")[:_NEGATIVES_A_ROUND]]] = True
+        svm = _fit(positives, pool[taken], settings, rng)
+    return svm
+
+
+def _results(scenes: Sequence[Scene], detector: Detector) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    """The score of every result that counts, and whether it is a hit."""
+    scores: list[float] = []
+    verdicts: list[int] = []
+    for scene in scenes:
+        found = detector.detect(scene.path)
+        scores += [plate.score for plate in found]
+        verdicts += list(
+            judge([plate.box for plate in found], [label.box for label in scene.plates], scene.ignored)
+        )
+    if HIT not in verdicts or FALSE_ALARM not in verdicts:
+        raise DatasetError("the held-out pictures give no hits or no false alarms to set a threshold by")
+    counted = np.not_equal(verdicts, IGNORED)
+    return np.array(scores)[counted], np.equal(verdicts, HIT)[counted]
+
+
+def _calibrate(scenes: Sequence[Scene], settings: VerifierSettings, svm: _Svm) -> Arrays:
+    """Runs the whole method, so that probabilities and threshold are those of its final results."""
+
+    def run(calibration: tuple[float, float]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        method = Edges(stripes=settings.stripes, bins=settings.bins)
+        model = modelfile.encode(_part(settings, svm, calibration))
+        return _results(scenes, Detector(method, model, threshold=0))
+
+    # The method adds a prior of its own to the logit. A fit rescales that too, which the next fit corrects.
+    slope, intercept = 3.0, 0.0
+    for _ in range(2):
+        scores, hits = run((slope, intercept))
+        scores = scores.clip(1e-7, 1 - 1e-7)
+        factor, shift = fit_calibration(np.log(scores / (1 - scores)), hits)
+        slope, intercept = factor * slope, factor * intercept + shift
+    threshold, _ = best_threshold(*run((slope, intercept)), sum(len(scene.plates) for scene in scenes))
+    return _part(settings, svm, (slope, intercept), threshold)
+
+
+def train_verifier(
+    scenes: Sequence[Scene], settings: VerifierSettings | None = None, seed: int = 0, progress: bool = False
+) -> Arrays:
+    """The arrays of the part "verifier". One vehicle in eight is held out for calibration and threshold.
+
+    Raises:
+        DatasetError: There are too few labelled pictures.
+    """
+    settings, rng = settings or VerifierSettings(), np.random.default_rng(seed)
+    training = [scene for scene in scenes if not is_held_out(scene.group)]
+    positives, pool = _gather(training, settings, rng, progress)
+    if not (len(positives) and len(pool)):
+        raise DatasetError("the pictures to train on have no plates, or no background")
+    svm = _mine(positives, pool, settings, rng)
+    return _calibrate([scene for scene in scenes if is_held_out(scene.group)], settings, svm)
