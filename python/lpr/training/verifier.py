@@ -21,12 +21,11 @@ from lpr.features import Floats, Normalisation
 from lpr.images import pixels
 from lpr.modelfile import Arrays
 from lpr.options import Edges
+from lpr.reference.svm import gaussians
 from lpr.training.linear import fit_calibration, fit_svm
 from lpr.training.matching import FALSE_ALARM, HIT, IGNORED, best_threshold, iou, is_background, judge
 
-PLATE_WIDTH, PLATE_HEIGHT = 64.0, 22.0
-"""What the first stage resizes plates to, in pixels."""
-
+_PLATE_WIDTH, _PLATE_HEIGHT = 64.0, 22.0  # pixels: what the first stage resizes plates to
 _LEAST_POSITIVE_IOU, _MOST_NEGATIVE_IOU = 0.55, 0.35
 _NARROWEST_PLATE = 40  # pixels
 _CANDIDATES = 8  # for each plate size: more than a detector takes, to have more to mine
@@ -60,7 +59,9 @@ class VerifierSettings:
     rounds: int = 2
 
 
-class _Svm(NamedTuple):
+class KernelSvm(NamedTuple):
+    """The arguments of `features.kernel_svm` that follow the descriptors."""
+
     support: Floats
     coefficients: Floats
     gamma: float
@@ -68,7 +69,10 @@ class _Svm(NamedTuple):
 
 
 def _part(
-    settings: VerifierSettings, svm: _Svm, calibration: tuple[float, float] = (1, 0), threshold: float = 0.5
+    settings: VerifierSettings,
+    svm: KernelSvm,
+    calibration: tuple[float, float] = (1, 0),
+    threshold: float = 0.5,
 ) -> Arrays:
     whole = {
         "search/block": 32,
@@ -82,8 +86,8 @@ def _part(
         "normalisation": features.NORMALISATIONS.index(settings.normalisation),
     }
     real = svm._asdict() | {
-        "search/plate_width": PLATE_WIDTH,
-        "search/plate_height": PLATE_HEIGHT,
+        "search/plate_width": _PLATE_WIDTH,
+        "search/plate_height": _PLATE_HEIGHT,
         "search/times_mean": settings.times_mean,
         "margin": settings.margin,
         "calibration": calibration,
@@ -101,7 +105,7 @@ def _jittered(plates: NDArray[np.float64], rng: np.random.Generator) -> NDArray[
     plates = plates.repeat(_JITTERS, axis=0)
     widths = (plates[:, 2:3] - plates[:, :1]) * np.exp(rng.normal(0, 0.08, (len(plates), 1)))
     centres = (plates[:, :2] + plates[:, 2:]) / 2 + widths * rng.normal(0, (0.05, 0.02), (len(plates), 2))
-    half = widths * (0.5, 0.5 * PLATE_HEIGHT / PLATE_WIDTH)
+    half = widths * (0.5, 0.5 * _PLATE_HEIGHT / _PLATE_WIDTH)
     return np.hstack([centres - half, centres + half])
 
 
@@ -110,7 +114,7 @@ def _gather(
 ) -> tuple[Floats, Floats]:
     """Descriptors of plates, and of the first stage's candidates that are surely not plates."""
     length = settings.stripes * settings.bins
-    blank = _Svm(np.zeros((1, length), np.float32), np.zeros(1, np.float32), 1, 0)
+    blank = KernelSvm(np.zeros((1, length), np.float32), np.zeros(1, np.float32), 1, 0)
     model = _core.Model(modelfile.encode(_part(settings, blank)))
     search, verifier = _core.EdgeSearch(model), _core.Verifier(model)
     positives, negatives = [np.empty((0, length), np.float32)], [np.empty((0, length), np.float32)]
@@ -131,31 +135,28 @@ def _gather(
     return np.vstack(positives), np.vstack(negatives)
 
 
-def _gaussians(descriptors: Floats, landmarks: Floats, gamma: float) -> Floats:
-    exponents = descriptors @ (2 * gamma * landmarks.T)
-    exponents -= gamma * np.square(descriptors).sum(axis=1, keepdims=True)
-    exponents -= gamma * np.square(landmarks).sum(axis=1)
-    return np.asarray(np.exp(exponents, out=exponents))
-
-
-def _fit(positives: Floats, negatives: Floats, settings: VerifierSettings, rng: np.random.Generator) -> _Svm:
+def _fit(
+    positives: Floats, negatives: Floats, settings: VerifierSettings, rng: np.random.Generator
+) -> KernelSvm:
     descriptors = np.vstack([positives, negatives])
     landmarks = _sample(descriptors, settings.landmarks, rng)
     gamma = settings.sharpness / max(2 * float(descriptors.var(axis=0).sum()), 1e-5)
-    values, vectors = np.linalg.eigh(_gaussians(landmarks, landmarks, gamma).astype(np.float64))
+    values, vectors = np.linalg.eigh(gaussians(landmarks, landmarks, gamma).astype(np.float64))
     kept = values > 1e-6 * values[-1]
     whitening = (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
     labels = np.arange(len(descriptors)) < len(positives)
-    weights, bias = fit_svm(_gaussians(descriptors, landmarks, gamma) @ whitening, labels, settings.cost)
-    return _Svm(landmarks, whitening @ weights, gamma, bias)
+    weights, bias = fit_svm(gaussians(descriptors, landmarks, gamma) @ whitening, labels, settings.cost)
+    return KernelSvm(landmarks, whitening @ weights, gamma, bias)
 
 
 def _sample(rows: Floats, most: int, rng: np.random.Generator) -> Floats:
     return rows[rng.permutation(len(rows))[:most]]
 
 
-def _mine(positives: Floats, pool: Floats, settings: VerifierSettings, rng: np.random.Generator) -> _Svm:
-    """Fits to random negatives, then adds the worst of those that violate the margin and fits again."""
+def fit_kernel_svm(
+    positives: Floats, pool: Floats, settings: VerifierSettings, rng: np.random.Generator
+) -> KernelSvm:
+    """Fits to random negatives; each round then adds the pool's worst violators of the margin."""
     positives = _sample(positives, _MOST_POSITIVES, rng)
     taken = rng.permutation(len(pool)) < _NEGATIVES_A_ROUND
     svm = _fit(positives, pool[taken], settings, rng)
@@ -183,7 +184,7 @@ def _results(scenes: Sequence[Scene], detector: Detector) -> tuple[NDArray[np.fl
     return np.array(scores)[counted], np.equal(verdicts, HIT)[counted]
 
 
-def _calibrate(scenes: Sequence[Scene], settings: VerifierSettings, svm: _Svm) -> Arrays:
+def _calibrate(scenes: Sequence[Scene], settings: VerifierSettings, svm: KernelSvm) -> Arrays:
     """Runs the whole method, so that probabilities and threshold are those of its final results."""
 
     def run(calibration: tuple[float, float]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
@@ -215,5 +216,5 @@ def train_verifier(
     positives, pool = _gather(training, settings, rng, progress)
     if not (len(positives) and len(pool)):
         raise DatasetError("the pictures to train on have no plates, or no background")
-    svm = _mine(positives, pool, settings, rng)
+    svm = fit_kernel_svm(positives, pool, settings, rng)
     return _calibrate([scene for scene in scenes if is_held_out(scene.group)], settings, svm)
