@@ -34,3 +34,19 @@ def sample():
         return Sample(
             path, np.asarray(image), np.asarray(image.convert("L")), (546, 418, 734, 458), "AB123CD"
         )
+
+
+@pytest.fixture(scope="session")
+def font_folders(shared):
+    """Folders that hold every group of fonts that synthetic plates need."""
+    from random import Random
+
+    from lpr.errors import DatasetError
+    from lpr.training.synthetic.typefaces import load_typefaces
+
+    folders = [shared / "data" / "fonts", Path("/usr/share/fonts")]
+    try:
+        load_typefaces(folders, Random(0))
+    except DatasetError as error:
+        pytest.skip(str(error))
+    return folders

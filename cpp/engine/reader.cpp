@@ -88,6 +88,8 @@ class Reader::Engine {
     return reading_of(guesses, look, prior_);
   }
 
+  Reading nothing() const { return reading_of({{U"", 1}}, {{}, false, {}, {{}, false}}, prior_); }
+
  private:
   TextNetwork network_;
   Prior prior_;
@@ -106,7 +108,7 @@ Reading Reader::read(const ImageView& image, const Quad& corners) const {
   const Box visible =
       intersection({std::floor(wanted.x1), std::floor(wanted.y1), std::ceil(wanted.x2), std::ceil(wanted.y2)},
                    {0, 0, static_cast<float>(image.width), static_cast<float>(image.height)});
-  if (area(visible) == 0) return {};
+  if (area(visible) == 0) return engine_->nothing();
   Quad plate = corners;
   for (Point& corner : plate) corner = corner - Point{visible.x1, visible.y1};
   Reading reading =

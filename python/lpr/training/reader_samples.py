@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from lpr.errors import DatasetError
 from lpr.training import synthetic
 from lpr.training.real_plates import RealPlate
 from lpr.training.synthetic.lettering import IDEOGRAPHS
@@ -125,7 +126,9 @@ def plain_sample(plate: RealPlate) -> Sample:
 class Sampler:
     """An endless seeded stream of samples."""
 
-    def __init__(self, rng: Random, lettering: synthetic.Lettering, backgrounds: Sequence[Grey]):
+    def __init__(self, rng: Random, lettering: synthetic.Lettering, backgrounds: Sequence[Grey]) -> None:
+        if not backgrounds:
+            raise DatasetError("the reader needs a set of whole photographs to take backgrounds from")
         self._rng, self._lettering, self._backgrounds = rng, lettering, backgrounds
         self._faces: list[synthetic.Face] = []
         self._real: Sequence[RealPlate] = ()

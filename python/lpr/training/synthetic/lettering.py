@@ -9,7 +9,8 @@ from string import ascii_uppercase, digits
 import cv2
 import numpy as np
 
-from lpr.training.synthetic.paint import Grey, clouds, shrink
+from lpr.training.synthetic.emblems import draw_emblem
+from lpr.training.synthetic.paint import Grey, shrink
 from lpr.training.synthetic.typefaces import BASE, CAP, LINE, TOP, Typeface, load_typefaces
 
 PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
@@ -28,7 +29,7 @@ _CHOICES = {
 }
 _TOKEN = re.compile(r"(?:\[(.+?)\]|(.))(?:\{(\d+),(\d+)\})?")
 _WITHOUT_CARONS = str.maketrans("ČŠŽ", "CSZ")
-_STOCK = 1500  # slogans, and emblems
+_STOCK = 3000  # slogans, and emblems
 
 
 def expand(rng: Random, form: str) -> str:
@@ -61,42 +62,12 @@ def gap(width: float) -> Grey:
     return np.zeros((LINE, max(1, round(width))), np.uint8)
 
 
-def _emblem(rng: Random) -> Grey:
-    """A seal, pair of seals, outline map, tree or shield."""
-    side = 48
-    mask = np.zeros((side, side), np.uint8)
-    kind = rng.randrange(6)
-    if kind == 0:
-        cv2.circle(mask, (24, 24), 21, 255, 3)
-        cv2.circle(mask, (24, 24), rng.randint(10, 20), 255, -1)
-    elif kind == 1:
-        for y in (11, 36):
-            cv2.ellipse(mask, (24, y), (rng.randint(16, 23), 10), 0, 0, 360, rng.randint(90, 255), -1)
-    elif kind == 2:
-        turns = np.linspace(0, 2 * np.pi, rng.randint(5, 14), endpoint=False)
-        reach = np.array([rng.uniform(9, 24) for _ in turns])
-        outline = 24 + reach[:, None] * np.stack([np.cos(turns), np.sin(turns)], axis=1)
-        cv2.fillPoly(mask, [outline.astype(np.int32)], 255)
-    elif kind == 3:
-        cv2.line(mask, (24, 0), (24, side), 255, rng.randint(2, 7))
-        for _ in range(rng.randint(6, 30)):
-            y = rng.randrange(36)
-            cv2.line(mask, (24, y), (rng.randrange(side), y + rng.randint(-6, 10)), 255, 2)
-    elif kind == 4:
-        cv2.fillPoly(mask, [np.array([(2, 2), (46, 2), (46, 32), (24, 47), (2, 32)])], 255)
-    else:
-        mask[clouds(rng, side, side, rng.randint(4, 9)) > -0.1] = 255
-    if rng.random() < 0.65:
-        mask[clouds(rng, side, side, rng.randint(6, 16)) > rng.uniform(0, 0.7)] //= 4
-    return mask
-
-
 class Lettering:
     """The typefaces, with a stock of ready slogans and emblems."""
 
     def __init__(self, font_folders: Iterable[Path], rng: Random) -> None:
         self._groups = load_typefaces(font_folders, rng)
-        self.emblems = [_emblem(rng) for _ in range(_STOCK)]
+        self.emblems = [draw_emblem(rng) for _ in range(_STOCK)]
         self.slogans = [self._slogan(rng) for _ in range(_STOCK)]
 
     def typeface(self, rng: Random, *groups: str) -> Typeface:
@@ -118,10 +89,10 @@ class Lettering:
         middle = (TOP + BASE) // 2
         if mark == "*":
             height = rng.choice((rng.randint(12, 26), rng.randint(24, LINE)))
-            mask = gap(min(height * rng.uniform(0.55, 1.1), rng.choice((26, 26, 44))))
+            mask = gap(min(height * rng.uniform(0.4, 1.1), rng.choice((18, 26, 44))))
             top = middle - height // 2
             emblem = shrink(rng.choice(self.emblems), mask.shape[1], height)
-            mask[top : top + height] = emblem * rng.uniform(0.35, 1)
+            mask[top : top + height] = emblem * min(1, rng.uniform(0.35, 1.3))
         elif mark == ":":
             count = rng.choice((2, 2, 3))
             letters = [typeface.cell(rng.choice(ascii_uppercase)) for _ in range(count)]
