@@ -209,9 +209,10 @@ def export(network: Network, part: str, patches: NDArray[np.uint8]) -> Arrays:
         weight, bias, step_out = convolution.weight, convolution.bias, torch.ones(1)
         if bias is None:
             norm = network.norms[index]
-            weight, bias = nn.utils.fuse_conv_bn_weights(
-                weight, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
-            )  # type: ignore[arg-type]
+            assert norm.running_mean is not None
+            assert norm.running_var is not None
+            gain = norm.weight / (norm.running_var + norm.eps).sqrt()
+            weight, bias = weight * gain[:, None, None, None], norm.bias - norm.running_mean * gain
             activations = network.hidden[index](activations)
             step_out = _activation_steps(activations)
         real = weight * step_in[:, None, None]

@@ -7,7 +7,6 @@ is light, which lets the core take a second, straightened look (cpp/stages/text_
 
 import logging
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from pathlib import Path
 from random import Random
 
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from lpr import _core, modelfile
+from lpr.datasets.split import vehicle_group
 from lpr.training.network import Arrays, Layer, Network, Schedule, export, fit
 from lpr.training.reader_samples import (
     HEIGHT,
@@ -25,9 +25,8 @@ from lpr.training.reader_samples import (
     WIDTH,
     Sample,
     Sampler,
-    plain_sample,
 )
-from lpr.training.real_plates import load_real, survey
+from lpr.training.real_plates import RealPlate, load_real, survey
 from lpr.training.synthetic import ALPHABET, Lettering
 
 _LOG = logging.getLogger(__name__)
@@ -51,6 +50,7 @@ LAYERS = (
 )
 STEPS = 40_000
 _BATCH = 48
+_TEMPERATURES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.2)
 _RANGE_SAMPLES = 512  # that set the ranges of the 8-bit activations
 
 
@@ -75,8 +75,8 @@ def _surprise(frames: Tensor, samples: Sequence[Sample]) -> Tensor:
     return torch.nn.functional.ctc_loss(
         merged,
         torch.tensor([_CLASS_OF[char] for text in texts for char in text], dtype=torch.long),
-        (len(frames),) * len(samples),
-        tuple(len(text) for text in texts),
+        torch.full((len(samples),), len(frames)),
+        torch.tensor([len(text) for text in texts]),
         reduction="none",
     )
 
@@ -108,21 +108,6 @@ def _misframing(output: Tensor, samples: Sequence[Sample]) -> Tensor:
     return (true_within * on_text + 3 * entropy(within, true_within, reduction="none")).mean((1, 2)).sum()
 
 
-def _best_paths(frames: Tensor) -> list[str]:
-    return [
-        "".join(ALPHABET[index - 1] for index, _ in groupby(path) if index)
-        for path in frames.argmax(2).T.tolist()
-    ]
-
-
-def _share_right(network: Network, samples: Sequence[Sample]) -> float:
-    readings = _best_paths(_frames(network.predict(_patches(samples))))
-    return sum(
-        reading.replace("O", "0") == sample.text.replace("O", "0")
-        for reading, sample in zip(readings, samples, strict=True)
-    ) / max(1, len(samples))
-
-
 def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1.0) -> Arrays:
     arrays = export(network, "reader", patches)
     units = np.array([1 / temperature] * _CLASSES + list(_FRAME_UNITS), np.float32)
@@ -132,6 +117,33 @@ def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1
         "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
         "reader/margins": np.array([MARGIN, TEXT_MARGIN], np.float32),
     }
+
+
+def _native(arrays: Arrays) -> _core.Reader:
+    return _core.Reader(_core.Model(modelfile.encode(arrays)), None, None, "")
+
+
+def _calibrated(network: Network, sampler: Sampler, held_out: Sequence[RealPlate]) -> Arrays:
+    """The export whose text scores have the least Brier score, on the plates and as many synthetic ones."""
+    ranges = _patches(sampler.batch(_RANGE_SAMPLES))
+    drawn = [sampler.synthetic_plate() for _ in range(max(len(held_out), 16))]
+    texts = [plate.text for plate in held_out] + [sample.text for sample in drawn]
+
+    def brier_score(temperature: float) -> float:
+        reader = _native(_export(network, ranges, temperature))
+        readings = [reader.read(plate.pixels, plate.corners) for plate in held_out]
+        readings += [reader.read_crop(sample.patch) for sample in drawn]
+        right = np.array(
+            [
+                vehicle_group(each.text) == vehicle_group(text)
+                for each, text in zip(readings, texts, strict=True)
+            ]
+        )
+        score = float(np.mean((right - np.array([each.score for each in readings])) ** 2))
+        _LOG.info("temperature %.1f: %.3f right, Brier score %.4f", temperature, right.mean(), score)
+        return score
+
+    return _export(network, ranges, min(_TEMPERATURES, key=brier_score))
 
 
 def train_reader(
@@ -161,12 +173,10 @@ def train_reader(
     surveyor = work / "surveyor.lpr"
     if not surveyor.exists():
         modelfile.write(surveyor, _export(network, _patches(sampler.batch(_RANGE_SAMPLES))))
-    training = survey(_core.Reader(modelfile.load(surveyor)[0], None, None, ""), training)
+    training = survey(_native(modelfile.read(surveyor)), training)
     _LOG.info("%d real plates have a credible text", len(training))
     sampler.use(training)
     fit(network, loss_at, schedule, checkpoint)
 
-    held_out = [plain_sample(plate) for plate in plates if plate.held_out and plate.text]
-    if held_out:
-        _LOG.info("held-out plates read right: %.3f", _share_right(network, held_out))
-    return _export(network, _patches(sampler.batch(_RANGE_SAMPLES)))
+    held_out = [plate for plate in plates if plate.held_out and plate.text and not plate.model_labelled]
+    return _calibrated(network, sampler, held_out)

@@ -117,12 +117,6 @@ def _warp(picture: Grey, view: NDArray[np.float32], width: int, height: int) -> 
     return cv2.warpPerspective(picture, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
 
 
-def plain_sample(plate: RealPlate) -> Sample:
-    """A real plate as the reader sees it when given the labelled corners."""
-    patch = shrink(_warp(plate.pixels, _with_margin(plate.corners), 2 * WIDTH, 2 * HEIGHT), WIDTH, HEIGHT)
-    return Sample(_darkened(patch), plate.text, plate.model_labelled)
-
-
 class Sampler:
     """An endless seeded stream of samples."""
 

@@ -41,7 +41,8 @@ def _motion(rng: Random, canvas: Canvas, length: float) -> Canvas:
 
 def _light(rng: Random, canvas: Canvas) -> None:
     if rng.random() < 0.5:
-        canvas *= 1 + clouds(rng, *canvas.shape, rng.randint(2, 5)) * rng.uniform(0.03, 0.2)
+        height, width = canvas.shape
+        canvas *= 1 + clouds(rng, height, width, rng.randint(2, 5)) * rng.uniform(0.03, 0.2)
     if rng.random() < 0.18:
         _shadow(rng, canvas)
     if rng.random() < 0.07:
@@ -72,7 +73,7 @@ def degrade(rng: Random, picture: Grey, pitch: float, severity: float | None = N
     if severity is None:
         severity = 0.95 * rng.random() ** 1.3
     height, width = picture.shape
-    canvas = picture.astype(np.float32)
+    canvas: Canvas = picture.astype(np.float32)
     _light(rng, canvas)
 
     # One of three causes takes most of the detail.

@@ -43,6 +43,7 @@ class Blank:
 def _scenery(blank: Blank) -> None:
     rng, (height, width) = blank.rng, blank.canvas.shape
     contrast = blank.ink - blank.ground
+    shade: Canvas
     for _ in range(rng.randint(1, 2)):
         kind = rng.randrange(4)
         if kind == 0:  # a sky

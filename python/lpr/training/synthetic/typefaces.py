@@ -59,7 +59,7 @@ class Typeface(ABC):
 
     def _accented(self, char: str) -> Grey:
         """Plates shorten a letter to make room for its diaeresis or caron."""
-        letter, accent = unicodedata.normalize("NFD", char)
+        letter, accent = list(unicodedata.normalize("NFD", char))
         glyph = self.glyph(letter)
         width, drop = glyph.shape[1], CAP // 7
         mask = np.zeros_like(glyph)
