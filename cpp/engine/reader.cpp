@@ -1,6 +1,7 @@
 #include "lpr/reader.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 
@@ -14,11 +15,17 @@ namespace {
 
 // The weight of a text that fits no format: of those that the user named, or of all that are known.
 constexpr float kMisfitOfNamed = 0.01f;
-constexpr float kMisfitOfKnown = 0.3f;
+constexpr float kMisfitOfKnown = 0.2f;
 
-constexpr float kSure = 0.97f;  // a reading this likely needs no further look
-constexpr int kMostLooks = 4;
-constexpr float kLastWidening = 0.04f, kLastHeightening = 0.08f;
+constexpr float kSure = 0.95f;  // a reading this likely needs no further look
+// Each further look gets another margin, in shares of its view, so that their errors differ.
+constexpr Point kFurtherMargins[] = {{0.015f, 0}, {0.04f, 0.08f}, {0, -0.06f}};
+
+// A crop whose reading is less likely than this may be too tilted or too loose for its text to be found.
+constexpr float kLost = 0.5f;
+constexpr float kTrialRoll = 0.3f;  // radians
+constexpr float kTrialAspect = 2.6f;
+constexpr Point kTrialZoom{-0.14f, -0.18f};
 
 constexpr std::size_t kMostAlternatives = 4;
 constexpr float kLeastAlternative = 0.001f;
@@ -39,26 +46,35 @@ Prior prior_for(const ReaderOptions& options) {
   return {formats, kMisfitOfNamed, true};
 }
 
-Reading reading_of(const Guesses& guesses, const Look& last, const Prior& prior) {
-  const Guess& best = guesses.front();
-  Reading reading{to_utf8(best.text),
-                  best.text.empty() ? 0 : best.probability,
-                  character_probabilities(guesses),
-                  {},
-                  {},
-                  1,
-                  last.text,
-                  *last.better.light_ink};
-  if (prior.respells) reading.matches_format = prior.formats.fits(best.text);
-  for (const Guess& guess : guesses) {
-    if (guess.text.empty()) {
-      reading.legibility = 1 - guess.probability;
-    } else if (&guess != &best && guess.probability >= kLeastAlternative &&
-               reading.alternatives.size() < kMostAlternatives) {
-      reading.alternatives.push_back({to_utf8(guess.text), guess.probability});
-    }
-  }
-  return reading;
+// What some looks at one plate have shown.
+struct Evidence {
+  std::vector<Guesses> looks;
+  Guesses guesses{{U"", 1}};  // of all the looks, given the prior
+  Quad text{};
+  bool light_ink = false;
+
+  std::size_t length() const { return guesses.front().text.size(); }
+  float score() const { return length() == 0 ? 0 : guesses.front().probability; }
+};
+
+// Where else to look for the text of a crop: rolled each way, and nearer the middle.
+std::array<Quad, 3> other_places(const Box& crop) {
+  const auto rolled = [&](float angle) {
+    const Point middle = centre(crop), x = Point{1, std::tan(angle)} * (crop.width() / 2);
+    const Point y = Point{-x.y, x.x} * std::min(1 / kTrialAspect, crop.height() / crop.width());
+    return Quad{middle - x - y, middle + x - y, middle + x + y, middle - x + y};
+  };
+  return {with_margin(corners_of(crop), kTrialZoom), rolled(kTrialRoll), rolled(-kTrialRoll)};
+}
+
+const Pyramid& pyramid_of(const ImageView& image) {
+  thread_local Pyramid pyramid;
+  pyramid.assign(image);
+  return pyramid;
+}
+
+Box whole(const ImageView& image) {
+  return {0, 0, static_cast<float>(image.width), static_cast<float>(image.height)};
 }
 
 }  // namespace
@@ -69,28 +85,47 @@ class Reader::Engine {
       : network_(Part(model.arrays(), "reader")), prior_(prior_for(options)) {}
 
   // Each look says where the next should be taken, and they go on until the reading is sure.
-  Reading read(const ImageView& surroundings, const Quad& plate) const {
-    thread_local Pyramid pyramid;
-    pyramid.assign(surroundings);
-    View view = network_.view_of_plate(plate);
-    Look look{};
-    std::vector<Guesses> opinions;
-    Guesses guesses;
-    for (int count = 1; count <= kMostLooks; ++count) {
-      look = network_.look(pyramid, view);
-      view = look.better;
-      if (count == 3) view.corners = with_margin(view.corners, {kLastWidening, kLastHeightening});
-      if (look.inverted && count == 1) continue;
-      opinions.push_back(look.guesses);
-      guesses = weigh(pool(opinions), prior_);
-      if (guesses.front().probability >= kSure && !guesses.front().text.empty()) break;
+  Evidence examine(const Pyramid& pyramid, const Quad& plate) const {
+    Evidence evidence;
+    Look look = network_.look(pyramid, network_.view_of_plate(plate));
+    if (!look.inverted) add(look, evidence);
+    for (const Point margin : kFurtherMargins) {
+      if (evidence.score() >= kSure) break;
+      look = network_.look(pyramid, {with_margin(look.better.corners, margin), look.better.light_ink});
+      add(look, evidence);
     }
-    return reading_of(guesses, look, prior_);
+    return evidence;
   }
 
-  Reading nothing() const { return reading_of({{U"", 1}}, {{}, false, {}, {{}, false}}, prior_); }
+  Reading conclude(const Evidence& evidence) const {
+    const Guess& best = evidence.guesses.front();
+    Reading reading;
+    reading.text = to_utf8(best.text);
+    reading.score = evidence.score();
+    reading.char_scores = character_probabilities(evidence.guesses);
+    if (prior_.respells) reading.matches_format = prior_.formats.fits(best.text);
+    reading.legibility = 1;
+    reading.text_corners = evidence.text;
+    reading.light_ink = evidence.light_ink;
+    for (const Guess& guess : evidence.guesses) {
+      if (guess.text.empty()) {
+        reading.legibility -= guess.probability;
+      } else if (&guess != &best && guess.probability >= kLeastAlternative &&
+                 reading.alternatives.size() < kMostAlternatives) {
+        reading.alternatives.push_back({to_utf8(guess.text), guess.probability});
+      }
+    }
+    return reading;
+  }
 
  private:
+  void add(const Look& look, Evidence& evidence) const {
+    evidence.looks.push_back(look.guesses);
+    evidence.guesses = weigh(pool(evidence.looks), prior_);
+    evidence.text = look.text;
+    evidence.light_ink = *look.better.light_ink;
+  }
+
   TextNetwork network_;
   Prior prior_;
 };
@@ -105,22 +140,30 @@ Reading Reader::read(const ImageView& image, const Quad& corners) const {
   }
   // Only the plate's surroundings are made grey and halved, so the image's size costs nothing.
   const Box wanted = bounds(with_margin(corners, {0.2f, 0.4f}));
-  const Box visible =
-      intersection({std::floor(wanted.x1), std::floor(wanted.y1), std::ceil(wanted.x2), std::ceil(wanted.y2)},
-                   {0, 0, static_cast<float>(image.width), static_cast<float>(image.height)});
-  if (area(visible) == 0) return engine_->nothing();
+  const Box visible = intersection(whole(image), {std::floor(wanted.x1), std::floor(wanted.y1),
+                                                  std::ceil(wanted.x2), std::ceil(wanted.y2)});
+  if (area(visible) == 0) return engine_->conclude({});
+  const ImageView surroundings =
+      image.crop(static_cast<int>(visible.x1), static_cast<int>(visible.y1),
+                 static_cast<int>(visible.width()), static_cast<int>(visible.height()));
+  const Point origin{visible.x1, visible.y1};
   Quad plate = corners;
-  for (Point& corner : plate) corner = corner - Point{visible.x1, visible.y1};
-  Reading reading =
-      engine_->read(image.crop(static_cast<int>(visible.x1), static_cast<int>(visible.y1),
-                               static_cast<int>(visible.width()), static_cast<int>(visible.height())),
-                    plate);
-  for (Point& corner : reading.text_corners) corner = corner + Point{visible.x1, visible.y1};
-  return reading;
+  for (Point& corner : plate) corner = corner - origin;
+  Evidence evidence = engine_->examine(pyramid_of(surroundings), plate);
+  for (Point& corner : evidence.text) corner = corner + origin;
+  return engine_->conclude(evidence);
 }
 
 Reading Reader::read_crop(const ImageView& crop) const {
-  return read(crop, corners_of({0, 0, static_cast<float>(crop.width), static_cast<float>(crop.height)}));
+  const Pyramid& pyramid = pyramid_of(crop);
+  Evidence best = engine_->examine(pyramid, corners_of(whole(crop)));
+  for (const Quad& place : other_places(whole(crop))) {
+    if (best.score() >= kLost) break;
+    // A part of the text is easier to be sure of than all of it, so a shorter reading is no better.
+    Evidence other = engine_->examine(pyramid, place);
+    if (other.score() > best.score() && other.length() >= best.length()) best = std::move(other);
+  }
+  return engine_->conclude(best);
 }
 
 bool is_false_alarm(const Detection& detection, const Reading& reading) {

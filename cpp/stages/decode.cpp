@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
 
 namespace lpr {
 namespace {
@@ -12,6 +13,8 @@ constexpr std::size_t kBeamWidth = 24;
 constexpr float kNegligible = 2e-4f;
 // The weight of each I taken for a 1, or the reverse, against what the network saw.
 constexpr float kStrokeExchange = 0.2f;
+// A badly framed look often sees nothing, and is sure of that.
+constexpr float kSurenessOfNothing = 0.3f;
 
 // Prefixes form a tree, so that extending and comparing them copies no text.
 class Prefixes {
@@ -135,16 +138,21 @@ Guesses beam_search(const float* logits, int frames, int stride, std::u32string_
 }
 
 Guesses pool(const std::vector<Guesses>& looks) {
+  // Averaging square roots favours the text that every look allows over one that a single look insists on.
   Guesses pooled;
-  float total = 0;
+  float weights = 0, listed = 0;
   for (const Guesses& look : looks) {
-    // A badly framed look often sees nothing, and is sure of that.
-    const float sureness = look.front().text.empty() ? 0.3f : look.front().probability;
+    const float sureness = look.front().text.empty() ? kSurenessOfNothing : look.front().probability;
     const float weight = sureness * sureness + 1e-6f;
-    total += weight;
-    for (const Guess& guess : look) merge(pooled, {guess.text, weight * guess.probability}, identical);
+    weights += weight;
+    for (const Guess& guess : look) {
+      listed += weight * guess.probability;
+      merge(pooled, {guess.text, weight * std::sqrt(guess.probability)}, identical);
+    }
   }
-  for (Guess& guess : pooled) guess.probability /= total;
+  float total = std::numeric_limits<float>::min();
+  for (Guess& guess : pooled) total += guess.probability *= guess.probability;
+  for (Guess& guess : pooled) guess.probability = guess.probability / total * listed / weights;
   sort_likeliest_first(pooled);
   return pooled;
 }

@@ -71,6 +71,8 @@ def _settled_text(plate: RealPlate, reading: _core.Reading) -> str:
     label, read = vehicle_group(plate.text), vehicle_group(reading.text)
     if label == read or (label and not plate.model_labelled):
         return plate.text
+    if label.replace("I", "1") == read.replace("I", "1") and reading.score > 0.4:
+        return reading.text  # a general text reader does not know where plates have a bare stroke for 1
     if label in read:  # no label, or one that lacks an end
         sure = reading.score > (0.5 if label else 0.85) and len(read) >= 5
         return reading.text if sure and not is_held_out(read) else ""

@@ -78,7 +78,7 @@ def _side_band(blank: Blank, left: float, right: float) -> None:
 
 
 def _band(blank: Blank) -> None:
-    width = blank.rng.uniform(0.07, 0.11) * (1.5 if blank.aspect < 3 else 1)
+    width = blank.rng.uniform(0.07, 0.11) * (blank.rng.uniform(1.2, 2.4) if blank.aspect < 3 else 1)
     _side_band(blank, 0, width)
     left, top, right, bottom = blank.text_area
     blank.text_area = (left + width, top, right, bottom)
