@@ -37,20 +37,28 @@ inline Ints splat_word(const std::uint8_t* bytes) {
   return splat(word);
 }
 
+// The three steps of half_turns. The first folds a gradient into the octant from 0 to 45 degrees.
+inline Floats octant_tangent(Floats gx, Floats gy) {
+  const Floats x = abs(gx), y = abs(gy);
+  return min(x, y) / max(max(x, y), splat(1e-20f));
+}
+
+inline Floats octant_half_turns(Floats tangent) {
+  constexpr float kPi = 3.14159265f;
+  const Floats square = tangent * tangent;
+  const Floats low = splat(-0.3302995f / kPi) * square + splat(0.9998660f / kPi);
+  const Floats high = (splat(0.0208351f / kPi) * square + splat(-0.0851330f / kPi)) * square + splat(0.1801410f / kPi);
+  return (high * (square * square) + low) * tangent;
+}
+
+inline Floats unfold_octant(Floats octant, Floats gx, Floats gy) {
+  const Floats quadrant = if_less(abs(gx), abs(gy), splat(0.5f) - octant, octant);
+  return if_less(gx * gy, splat(0.0f), splat(1.0f) - quadrant, quadrant);
+}
+
 // The direction of a gradient, without its sign, in half turns: 0 to 1. The error is below 1.2e-5 radians.
 inline Floats half_turns(Floats gx, Floats gy) {
-  const Floats x = abs(gx), y = abs(gy);
-  const Floats ratio = min(x, y) / max(max(x, y), splat(1e-20f));
-  const Floats square = ratio * ratio;
-  constexpr float kPi = 3.14159265f;
-  Floats series = splat(0.0208351f / kPi);
-  series = series * square + splat(-0.0851330f / kPi);
-  series = series * square + splat(0.1801410f / kPi);
-  series = series * square + splat(-0.3302995f / kPi);
-  series = series * square + splat(0.9998660f / kPi);
-  const Floats octant = series * ratio;
-  const Floats quadrant = if_less(x, y, splat(0.5f) - octant, octant);
-  return if_less(gx * gy, splat(0.0f), splat(1.0f) - quadrant, quadrant);
+  return unfold_octant(octant_half_turns(octant_tangent(gx, gy)), gx, gy);
 }
 
 }  // namespace

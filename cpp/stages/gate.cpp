@@ -7,21 +7,6 @@
 #include "stages/plane.hpp"
 
 namespace lpr {
-namespace {
-
-constexpr int kMostEdgesInCell = 4;
-
-// Each output is the sum of `terms` inputs that are `step` apart.
-void sum_shifted(const std::uint8_t* from, std::ptrdiff_t step, int terms, std::size_t count,
-                 std::uint8_t* __restrict sums) {
-  std::copy_n(from, count, sums);
-  for (int term = 1; term < terms; ++term) {
-    const std::uint8_t* shifted = from + term * step;
-    for (std::size_t i = 0; i < count; ++i) sums[i] += shifted[i];
-  }
-}
-
-}  // namespace
 
 void count_edges(const ImageView& image, int threshold, std::uint8_t* counts) {
   thread_local std::vector<std::int16_t> strength_buffer;
@@ -44,14 +29,14 @@ void count_edges(const ImageView& image, int threshold, std::uint8_t* counts) {
 }
 
 EdgeGate::EdgeGate(const Part& part, GridSize window)
-    : strength_(part.number("strength", 1, 1020)), least_edges_(part.number("edges", 0, 255)) {
-  const auto& middle = part.values<std::int32_t>("middle", {2});
-  middle_ = {middle[0], middle[1]};
-  part.require(middle_.rows >= 1 && middle_.rows <= window.rows && middle_.columns >= 1 &&
-                   middle_.columns <= window.columns &&
-                   middle_.rows * middle_.columns * kMostEdgesInCell <= 255,
-               "middle", "does not fit the window");
-  margin_ = {(window.rows - middle_.rows) / 2, (window.columns - middle_.columns) / 2};
+    : strength_(part.number("strength", 1, 1020)),
+      least_density_(part.number("density", -30000, 30000)),
+      columns_(part.number("columns", 1, window.columns)),
+      margin_((window.columns - columns_) / 2),
+      row_weights_(part.values<std::int32_t>("rows", {window.rows})) {
+  // With at most 41 x 41 cells of 4 edges, a density then fits 16 bits.
+  part.require(std::all_of(row_weights_.begin(), row_weights_.end(), [](int w) { return w >= -4 && w <= 4; }),
+               "rows", "must be from -4 to 4");
 }
 
 int EdgeGate::edge_threshold(int contrast) const {
@@ -61,24 +46,32 @@ int EdgeGate::edge_threshold(int contrast) const {
 
 void EdgeGate::pass(const ImageView& image, int edge_threshold, GridSize windows,
                     std::vector<WindowRun>& runs) const {
-  thread_local std::vector<std::uint8_t> buffer;
-  const int columns = image.width / kGateCell, rows = windows.rows + middle_.rows - 1;
-  const std::size_t size = static_cast<std::size_t>(rows) * columns + middle_.columns;
-  std::uint8_t* counts = at_least(buffer, 2 * size);
-  std::uint8_t* sums = counts + size;
-  count_edges(image.crop(0, margin_.rows * kGateCell, image.width, rows * kGateCell), edge_threshold, counts);
+  thread_local std::vector<std::uint8_t> count_buffer, sum_buffer, pass_buffer;
+  thread_local std::vector<std::int16_t> density_buffer;
+  const int columns = image.width / kGateCell;
+  const std::size_t size = static_cast<std::size_t>(image.height / kGateCell) * columns;
+  std::uint8_t* __restrict counts = at_least(count_buffer, size + margin_ + columns_);
+  std::uint8_t* __restrict sums = at_least(sum_buffer, size);
+  std::uint8_t* __restrict line = at_least(pass_buffer, columns);
+  std::int16_t* __restrict densities = at_least(density_buffer, columns);
+  count_edges(image, edge_threshold, counts);
 
   // The grid is summed as one long row. Sums that wrap round its right side belong to no window.
-  const std::size_t count = static_cast<std::size_t>(windows.rows) * columns;
-  sum_shifted(counts, columns, middle_.rows, count, sums);
-  std::uint8_t* passes = counts;
-  sum_shifted(sums, 1, middle_.columns, count, passes);
-  const auto least = static_cast<std::uint8_t>(least_edges_);
-  for (std::size_t i = 0; i < count; ++i) passes[i] = passes[i] >= least;
+  std::copy_n(counts + margin_, size, sums);
+  for (int shift = margin_ + 1, end = margin_ + columns_; shift < end; ++shift) {
+    for (std::size_t i = 0; i < size; ++i) sums[i] += counts[i + shift];
+  }
 
   runs.clear();
+  const auto least = static_cast<std::int16_t>(least_density_);
   for (int row = 0; row < windows.rows; ++row) {
-    const std::uint8_t* line = passes + row * columns + margin_.columns;
+    std::fill_n(densities, columns, std::int16_t{0});
+    const std::uint8_t* cells = sums + static_cast<std::size_t>(row) * columns;
+    for (const int weight : row_weights_) {
+      for (int x = 0; x < columns; ++x) densities[x] += static_cast<std::int16_t>(weight * cells[x]);
+      cells += columns;
+    }
+    for (int x = 0; x < columns; ++x) line[x] = densities[x] >= least;
     const auto find = [&](int value, int from) {
       const void* found = std::memchr(line + from, value, windows.columns - from);
       return found ? static_cast<int>(static_cast<const std::uint8_t*>(found) - line) : windows.columns;

@@ -1,5 +1,6 @@
 // The paper's edge density, used as a gate: a window is worth describing only if its middle, where the
-// characters would be, is crossed by many thin vertical edges.
+// characters would be, is crossed by many thin vertical edges. Edges above and below count against it,
+// which is what tells a plate from foliage or a fence.
 #pragma once
 
 #include <cstdint>
@@ -29,8 +30,9 @@ class EdgeGate {
   void pass(const ImageView& image, int edge_threshold, GridSize windows, std::vector<WindowRun>& runs) const;
 
  private:
-  int strength_, least_edges_;
-  GridSize middle_, margin_;  // cells
+  int strength_, least_density_;
+  int columns_, margin_;                   // cells that count across the window, and those left of them
+  std::vector<std::int32_t> row_weights_;  // one for each row of cells
 };
 
 }  // namespace lpr

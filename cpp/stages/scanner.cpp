@@ -30,6 +30,7 @@ Scanner::Scanner(const Part& part) : hog_(read_hog(part)), floor_(part.number("f
   window_ = {shape[2], shape[3]};
   part.require(shape[0] <= kMaxTemplates && std::max(window_.rows, window_.columns) <= kMaxWindowBlocks,
                "weights", "is too large");
+  stride_ = part.number("stride", 1, 2);
   plate_width_ = part.number("plate_width", 8.0f, static_cast<float>(window_width()));
   const auto& weights = part.values<float>("weights", {shape[0], kOutputs, shape[2], shape[3], shape[4]});
   const auto& biases = part.values<float>("bias", {shape[0], kOutputs});
@@ -40,7 +41,7 @@ Scanner::Scanner(const Part& part) : hog_(read_hog(part)), floor_(part.number("f
   for (int i = 0; i < shape[0] * kOutputs; i += kOutputs) {
     templates_.push_back({filter(i), {filter(i + 1), filter(i + 2), filter(i + 3), filter(i + 4)}});
   }
-  if (part.has("gate/edges")) {
+  if (part.has("gate/density")) {
     part.require(hog_.cell() == kGateCell, "cell", "must be 4 for a scan with a gate");
     gate_.emplace(part.child("gate"), GridSize{window_.rows + 1, window_.columns + 1});
   }
@@ -66,7 +67,7 @@ std::vector<Scanner::Band> Scanner::plan(const Pyramid& pyramid, const Search& s
       bands.push_back({scale,
                        (first_x - window_width() / 2.0) * scale,
                        (first_y - window_height() / 2.0 + row * cell) * scale,
-                       {std::min(band_rows, rows - row), columns}});
+                       {std::min(band_rows, rows - row), columns}, row});
     }
   }
   return bands;
@@ -106,7 +107,9 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
 
   scratch.offsets.clear();
   for (const WindowRun& run : scratch.runs) {
-    for (int x = run.first; x < run.end; ++x) scratch.offsets.push_back(run.row * row_stride + x * depth());
+    // Neighbouring rows take turns at the columns.
+    const int first = run.first + (run.first + band.first_row + run.row) % stride_;
+    for (int x = first; x < run.end; x += stride_) scratch.offsets.push_back(run.row * row_stride + x * depth());
   }
   const std::size_t count = scratch.offsets.size();
   float* scores = at_least(scratch.scores, count * templates_.size());
@@ -155,7 +158,7 @@ std::vector<Hit> Scanner::scan(const Pyramid& pyramid, const Search& search, dou
 void Scanner::describe(const Pyramid& pyramid, const Box& window, std::uint8_t* codes) const {
   thread_local Plane level;
   const double scale = double{window.width()} / window_width();
-  const Band band{scale, window.x1, centre(window).y - scale * window_height() / 2, {1, 1}};
+  const Band band{scale, window.x1, centre(window).y - scale * window_height() / 2, {1, 1}, 0};
   hog_.describe(resample(pyramid, band, level), codes);
 }
 

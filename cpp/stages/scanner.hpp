@@ -1,4 +1,4 @@
-// Linear SVMs on R-HOG windows, one cell apart, at every level of a pyramid. Levels are scaled so that a
+// Linear SVMs on R-HOG windows at every level of a pyramid. Levels are scaled so that a
 // plate has one width in the window; its height is left to a linear regression on the same descriptor.
 #pragma once
 
@@ -53,6 +53,7 @@ class Scanner {
   struct Band {
     double scale, left, top;  // image pixels for each of the level's, and the first window's corner
     GridSize windows;
+    int first_row;
   };
 
   std::vector<Band> plan(const Pyramid& pyramid, const Search& search, double scale_step) const;
@@ -67,6 +68,7 @@ class Scanner {
   Hog hog_;
   GridSize window_;    // blocks
   float plate_width_;  // pixels of the window
+  int stride_;  // cells between windows in a row
   float floor_;
   std::vector<Template> templates_;
   std::optional<EdgeGate> gate_;
