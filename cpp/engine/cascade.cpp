@@ -1,5 +1,4 @@
 // The default method. Each stage costs more for each window than the one before, and sees fewer.
-#include <algorithm>
 #include <optional>
 #include <stdexcept>
 
@@ -7,13 +6,16 @@
 #include "stages/mean_shift.hpp"
 #include "stages/parallel.hpp"
 #include "stages/refiner.hpp"
+#include "stages/shapes.hpp"
+#include "stages/verifier.hpp"
 
 namespace lpr {
 namespace {
 
 constexpr int kMaxRefinements = 4;
-constexpr float kSkipWithin = 1.5f;  // bandwidths
-constexpr float kSamePlate = 0.5f;   // intersection over union
+constexpr float kSkipWithin = 1.5f;   // bandwidths
+constexpr float kVerifierFloor = -1;  // the negative side of the SVM's margin
+constexpr float kSamePlate = 0.5f;    // intersection over union
 
 // A network, and the logit under which a candidate goes no further.
 struct Pass {
@@ -22,8 +24,7 @@ struct Pass {
   void apply(const Pyramid& pyramid, int threads, std::vector<Candidate>& candidates) const {
     parallel_for(candidates.size(), threads,
                  [&](std::size_t i) { candidates[i] = network.refine(pyramid, candidates[i].corners); });
-    const auto rejected = [&](const Candidate& candidate) { return candidate.score < floor; };
-    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), rejected), candidates.end());
+    discard(candidates, [&](const Candidate& candidate) { return candidate.score < floor; });
     suppress_overlaps(candidates, Overlap::kOfUnion, kSamePlate);
   }
 
@@ -42,6 +43,7 @@ class Cascade final : public Method {
         scanner_(Part(model, "scan")),
         scale_step_(Part(model, "scan").number("scale_step", 1.01f, 2.0f)),
         calibration_(Part(model, last_part(options))) {
+    if (options.verify) verifier_.emplace(Part(model, "verifier"));
     if (options.screen) screener_.emplace(Part(model, "screener"));
     if (options.refinements) refiner_.emplace(Part(model, "refiner"));
   }
@@ -52,6 +54,11 @@ class Cascade final : public Method {
         merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, options_.gate), floor,
                    budget(pyramid, search, 1000, 2), kSkipWithin);
     keep_best(found, budget(pyramid, search, 100, 0.25));
+    if (verifier_) {
+      discard(found, [&](const Candidate& candidate) {
+        return verifier_->output(pyramid, bounds(candidate.corners)) < kVerifierFloor;
+      });
+    }
     if (screener_) screener_->apply(pyramid, search.threads, found);
     for (int i = 0; i < options_.refinements; ++i) refiner_->apply(pyramid, search.threads, found);
     for (Candidate& candidate : found) candidate.score = calibration_.probability(candidate.score);
@@ -64,6 +71,7 @@ class Cascade final : public Method {
   CascadeOptions options_;
   Scanner scanner_;
   float scale_step_;
+  std::optional<Verifier> verifier_;
   std::optional<Pass> screener_, refiner_;
   Calibration calibration_;
 };

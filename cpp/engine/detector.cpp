@@ -93,7 +93,7 @@ std::vector<Detection> Detector::detect(const ImageView& image, const std::optio
     const float width = bounds(candidate.corners).width();
     return !(candidate.score >= threshold_) || width * kWidthTolerance < search.min_width || width > widest;
   };
-  found.erase(std::remove_if(found.begin(), found.end(), unwanted), found.end());
+  discard(found, unwanted);
   suppress_overlaps(found, Overlap::kOfSmaller, kMostShared);
 
   std::vector<Detection> detections;

@@ -72,7 +72,8 @@ class Strip {
     Gradient gradients[Cell * Cell];
     for (int x = 0; x < Cell; ++x) {
       for (int y = 0; y < Cell; ++y) {
-        const Floats gx = light_[y + 1][x + 2] - light_[y + 1][x], gy = light_[y + 2][x + 1] - light_[y][x + 1];
+        const Floats gx = light_[y + 1][x + 2] - light_[y + 1][x],
+                     gy = light_[y + 2][x + 1] - light_[y][x + 1];
         magnitude_[x * Cell + y] = sqrt(gx * gx + gy * gy);
         gradients[x * Cell + y] = {gx, gy};
         position_[x * Cell + y] = octant_tangent(gx, gy);
@@ -80,7 +81,8 @@ class Strip {
     }
     for (Floats& position : position_) position = octant_half_turns(position);
     for (int i = 0; i < Cell * Cell; ++i) {
-      const Floats position = unfold_octant(position_[i], gradients[i].x, gradients[i].y) * bins - splat(0.5f);
+      const Floats position =
+          unfold_octant(position_[i], gradients[i].x, gradients[i].y) * bins - splat(0.5f);
       position_[i] = magnitude_[i] * if_less(position, splat(0.0f), position + bins, position);
     }
   }
@@ -173,10 +175,10 @@ class Strip {
   const HogJob& job_;
   const int first_block_;
   Floats weights_[2][2 * Cell];
-  Floats light_[Cell + 2][Cell + 2];                 // one row of cells, with a border of one pixel
-  Floats magnitude_[Cell * Cell];  // column by column
-  Floats position_[Cell * Cell];  // in bins from the first bin's centre, times the magnitude
-  Floats upper_[kMaxHogBins + 1][2][Cell];               // [plane][cell row][x]: votes from a block's upper half
+  Floats light_[Cell + 2][Cell + 2];        // one row of cells, with a border of one pixel
+  Floats magnitude_[Cell * Cell];           // column by column
+  Floats position_[Cell * Cell];            // in bins from the first bin's centre, times the magnitude
+  Floats upper_[kMaxHogBins + 1][2][Cell];  // [plane][cell row][x]: votes from a block's upper half
   float columns_[kMaxHogBins + 2][2][Cell][kLanes];  // the same for the whole block
 };
 

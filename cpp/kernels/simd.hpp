@@ -47,7 +47,8 @@ inline Floats octant_half_turns(Floats tangent) {
   constexpr float kPi = 3.14159265f;
   const Floats square = tangent * tangent;
   const Floats low = splat(-0.3302995f / kPi) * square + splat(0.9998660f / kPi);
-  const Floats high = (splat(0.0208351f / kPi) * square + splat(-0.0851330f / kPi)) * square + splat(0.1801410f / kPi);
+  const Floats high =
+      (splat(0.0208351f / kPi) * square + splat(-0.0851330f / kPi)) * square + splat(0.1801410f / kPi);
   return (high * (square * square) + low) * tangent;
 }
 

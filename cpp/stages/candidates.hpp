@@ -1,6 +1,7 @@
 // What passes from stage to stage, and the suppression of repeats.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <vector>
 
@@ -12,6 +13,11 @@ struct Candidate {
   Quad corners;
   float score;  // on the scale of the stage that gave it
 };
+
+template <class Predicate>
+void discard(std::vector<Candidate>& candidates, const Predicate& unwanted) {
+  candidates.erase(std::remove_if(candidates.begin(), candidates.end(), unwanted), candidates.end());
+}
 
 // Sorts best first, ties in their given order, and keeps at most `most`.
 void keep_best(std::vector<Candidate>& candidates, std::size_t most);

@@ -67,7 +67,8 @@ std::vector<Scanner::Band> Scanner::plan(const Pyramid& pyramid, const Search& s
       bands.push_back({scale,
                        (first_x - window_width() / 2.0) * scale,
                        (first_y - window_height() / 2.0 + row * cell) * scale,
-                       {std::min(band_rows, rows - row), columns}, row});
+                       {std::min(band_rows, rows - row), columns},
+                       row});
     }
   }
   return bands;
@@ -109,7 +110,8 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
   for (const WindowRun& run : scratch.runs) {
     // Neighbouring rows take turns at the columns.
     const int first = run.first + (run.first + band.first_row + run.row) % stride_;
-    for (int x = first; x < run.end; x += stride_) scratch.offsets.push_back(run.row * row_stride + x * depth());
+    for (int x = first; x < run.end; x += stride_)
+      scratch.offsets.push_back(run.row * row_stride + x * depth());
   }
   const std::size_t count = scratch.offsets.size();
   float* scores = at_least(scratch.scores, count * templates_.size());

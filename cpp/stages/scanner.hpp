@@ -68,7 +68,7 @@ class Scanner {
   Hog hog_;
   GridSize window_;    // blocks
   float plate_width_;  // pixels of the window
-  int stride_;  // cells between windows in a row
+  int stride_;         // cells between windows in a row
   float floor_;
   std::vector<Template> templates_;
   std::optional<EdgeGate> gate_;

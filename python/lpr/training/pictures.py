@@ -45,7 +45,9 @@ def sample(
 ) -> NDArray[np.uint8]:
     """A patch round `centre`, in which one step to the right is `pixel`."""
     x, y = pixel * width / 2, pixel * 1j * height / 2
-    corners = [(each.real, each.imag) for each in (centre - x - y, centre + x - y, centre + x + y, centre - x + y)]
+    corners = [
+        (each.real, each.imag) for each in (centre - x - y, centre + x - y, centre + x + y, centre - x + y)
+    ]
     return (pyramid.patch(corners, width, height) + 0.5).astype(np.uint8)
 
 

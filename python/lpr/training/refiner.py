@@ -55,7 +55,12 @@ REFINER = RefinerDesign(
     size=(50, 66),
     plate_width=41,
     layers=_stack(
-        _halving(32), Layer(32), _halving(64), Layer(64), _halving(64), features=Layer(128, (3, 4), padding=(0, 0))
+        _halving(32),
+        Layer(32),
+        _halving(64),
+        Layer(64),
+        _halving(64),
+        features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
     steps=16_000,
@@ -81,7 +86,9 @@ def _loss(outputs: Tensor, batch: Batch) -> Tensor:
     labelled = torch.from_numpy(batch.corners)
     corner_error = torch.view_as_real(corners - labelled).abs().mean(dim=(1, 2))
     error = torch.where(torch.from_numpy(batch.exact), corner_error, 0.5 * _box_error(corners, labelled))
-    return functional.binary_cross_entropy_with_logits(outputs[:, 0], is_plate) + _CORNER_WEIGHT * error.mean()
+    return (
+        functional.binary_cross_entropy_with_logits(outputs[:, 0], is_plate) + _CORNER_WEIGHT * error.mean()
+    )
 
 
 def train_refiner(

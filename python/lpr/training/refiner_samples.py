@@ -1,7 +1,7 @@
 """Batches for the screener and the refiner: patches round guesses, some of which are plates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -14,6 +14,8 @@ from lpr.training.scan import CASCADE
 
 _LEAST_WIDTH = 26  # pixels; narrower plates are often unlabelled
 _GUESSES_PER_MEGAPIXEL = 350
+# In a street scene, something this narrow with this logit is more often a distant plate than not.
+_WIDEST_UNLABELLED, _SURE = 64, 2.3
 _EASIEST = 0.01  # how often a mastered negative is drawn, relative to one that fools the network
 
 
@@ -21,20 +23,13 @@ _EASIEST = 0.01  # how often a mastered negative is drawn, relative to one that 
 class Guess:
     """Where a plate may be: its centre, and the vector along its width."""
 
-    pixels: NDArray[np.uint8]
+    picture: Picture
     pyramid: _core.Pyramid | None  # kept only for large pictures, where it is slow to build
     centre: complex
     edge: complex
 
     def source(self) -> _core.Pyramid:
-        return self.pyramid or _core.Pyramid(self.pixels)
-
-    def refined(self, refiner: _core.Refiner) -> tuple["Guess", float]:
-        """The guess as a network corrects it, and its logit."""
-        outline = self.centre + self.edge * corners_of((-0.5, -0.2, 0.5, 0.2))
-        found, logit = refiner.refine(self.source(), points(outline).tolist())
-        corners = np.array([complex(*corner) for corner in found])
-        return Guess(self.pixels, self.pyramid, complex(corners.mean()), across(corners)), logit
+        return self.pyramid or _core.Pyramid(self.picture.pixels)
 
 
 def false_guesses(scanner: _core.Scanner, pictures: Sequence[Picture], rng: Random) -> list[Guess]:
@@ -49,8 +44,30 @@ def false_guesses(scanner: _core.Scanner, pictures: Sequence[Picture], rng: Rand
         merit = hits[:, 8] + 0.15 * np.log(hits[:, 2] - hits[:, 0]) + [rng.gauss(0, 0.2) for _ in hits]
         most = round(picture.pixels.size / 1e6 * _GUESSES_PER_MEGAPIXEL)
         for x1, y1, x2, y2 in hits[np.argsort(-merit)[:most], :4].tolist():
-            guesses.append(Guess(picture.pixels, pyramid, complex(x1 + x2, y1 + y2) / 2, complex(x2 - x1)))
+            guesses.append(Guess(picture, pyramid, complex(x1 + x2, y1 + y2) / 2, complex(x2 - x1)))
     return guesses
+
+
+def _may_be_a_plate(guess: Guess, logit: float) -> bool:
+    width, x, y = abs(guess.edge), guess.centre.real, guess.centre.imag
+    if guess.picture.plates and logit > _SURE and width < _WIDEST_UNLABELLED:
+        return True
+    return any(
+        x1 < x < x2 and y1 < y < y2 and 0.4 < width / (x2 - x1) < 2.2
+        for x1, y1, x2, y2 in (*guess.picture.boxes, *guess.picture.ignored)
+    )
+
+
+def survivors(screener: _core.Refiner, guesses: Sequence[Guess], most: int) -> list[Guess]:
+    """The false guesses that the screener likes best, where it moves them."""
+    ranked = []
+    for guess in guesses:
+        outline = guess.centre + guess.edge * corners_of((-0.5, -0.2, 0.5, 0.2))
+        found, logit = screener.refine(guess.source(), points(outline).tolist())
+        corners = np.array([complex(*corner) for corner in found])
+        ranked.append((logit, replace(guess, centre=complex(corners.mean()), edge=across(corners))))
+    ranked.sort(key=lambda pair: -pair[0])
+    return [guess for logit, guess in ranked[:most] if not _may_be_a_plate(guess, logit)]
 
 
 @dataclass(frozen=True)
@@ -119,7 +136,9 @@ class Batches:
         fine = rng.random(plates + negatives) < self._fine_share
         corners = self._corners[chosen]
         # The scan gives an upright box; a network also gives the roll.
-        edges = np.r_[np.where(fine[:plates], self._edges[chosen], self._widths[chosen]), [g.edge for g in false]]
+        edges = np.r_[
+            np.where(fine[:plates], self._edges[chosen], self._widths[chosen]), [g.edge for g in false]
+        ]
         shifts, factors = self._errors(fine)
         centres = np.r_[corners.mean(axis=1), [g.centre for g in false]] + shifts * edges
         edges *= factors

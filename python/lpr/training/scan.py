@@ -18,7 +18,7 @@ from lpr.training.pictures import Outline, Picture, across, bounds, sample, turn
 _LOG = logging.getLogger(__name__)
 
 _COST, _RIDGE_PENALTY = 0.01, 30.0
-_ROUNDS = 3
+_PICTURES_A_ROUND = 100, 500, 1000  # the most to mine
 _MOST_NEGATIVES, _NEGATIVES_PER_PICTURE = 12_000, 12
 _LEAST_WIDTH = 32  # pixels; unlabelled plates are mostly narrower
 
@@ -75,7 +75,9 @@ class ScanDesign:
         }
         if self.gate:
             arrays["scale_step"] = np.array([self.scale_step], np.float32)
-            arrays |= {f"gate/{name}": np.array(value, np.int32, ndmin=1) for name, value in vars(self.gate).items()}
+            arrays |= {
+                f"gate/{name}": np.array(value, np.int32, ndmin=1) for name, value in vars(self.gate).items()
+            }
         return {f"{self.part}/{name}": array for name, array in arrays.items()}
 
 
@@ -164,13 +166,42 @@ def mine(
     return np.concatenate(codes)
 
 
+def _random_windows(
+    design: ScanDesign, arrays: Arrays, pictures: Sequence[Picture], rng: Random
+) -> NDArray[np.uint8]:
+    """Descriptors of ordinary background, sky and tarmac included."""
+    scanner = native_scanner(design.part, arrays)
+    codes = []
+    for picture in pictures[:: 1 + len(pictures) // 200]:
+        height, width = picture.pixels.shape
+        centres = np.array(
+            [(rng.uniform(0, width), rng.uniform(0, height)) for _ in range(_NEGATIVES_PER_PICTURE)]
+        )
+        half = np.outer([2 ** rng.uniform(-1, 1) for _ in centres], design.window)
+        windows = np.hstack([centres - half, centres + half])
+        windows = windows[is_background(windows, picture.boxes, picture.ignored)]
+        codes.append(scanner.describe(_core.Pyramid(picture.pixels), windows))
+    return np.concatenate(codes)
+
+
 def svm_scores(codes: NDArray[np.uint8], weights: NDArray[np.float32], bias: float) -> NDArray[np.float32]:
     chunks = [codes[start : start + 1024] @ weights for start in range(0, len(codes), 1024)]
     return np.asarray(np.concatenate(chunks) / _core.HOG_CODE_SCALE + bias, np.float32)
 
 
+def _support(negatives: NDArray[np.uint8], weights: NDArray[np.float32]) -> NDArray[np.uint8]:
+    """The hardest negatives, and an even sample of the rest, without which the SVM would forget them."""
+    order = np.argsort(-svm_scores(negatives, weights, 0), kind="stable")
+    hardest, rest = np.split(order, [_MOST_NEGATIVES * 2 // 3])
+    return negatives[np.r_[hardest, rest[:: 1 + 3 * len(rest) // _MOST_NEGATIVES]]]
+
+
 def train_scan(
-    design: ScanDesign, plates: Sequence[Picture], scenes: Sequence[Picture], seed: int, most_positives: int = 6000
+    design: ScanDesign,
+    plates: Sequence[Picture],
+    scenes: Sequence[Picture],
+    seed: int,
+    most_positives: int = 6000,
 ) -> Arrays:
     """A scan that finds the plates of `plates`, and as little else as it can in `scenes`."""
     rng = Random(seed)
@@ -181,22 +212,31 @@ def train_scan(
     own = [positives.templates == template for template in range(len(design.shapes))]
     for template, chosen in enumerate(own):
         values = positives.codes[chosen] / np.float32(_core.HOG_CODE_SCALE)
-        weights[template, 1:], biases[template, 1:] = fit_ridge(values, positives.boxes[chosen], _RIDGE_PENALTY)
+        weights[template, 1:], biases[template, 1:] = fit_ridge(
+            values, positives.boxes[chosen], _RIDGE_PENALTY
+        )
         # The first negatives are those most like the mean plate.
         mean = values.mean(axis=0)
         weights[template, 0] = mean - mean.mean()
         biases[template, 0] = -1 - 0.9 * weights[template, 0] @ mean
 
-    negatives = np.empty((0, size), np.uint8)
-    for round_ in range(_ROUNDS):
+    negatives = _random_windows(design, design.arrays(weights, biases), scenes, rng)
+    for round_ in range(len(_PICTURES_A_ROUND)):
         # Early templates are poor, and find enough in a few pictures.
-        some = scenes[round_ :: 3 ** (_ROUNDS - 1 - round_)] if len(scenes) > 1000 else scenes
+        some = scenes[round_ :: 1 + len(scenes) // _PICTURES_A_ROUND[round_]]
         negatives = np.concatenate([negatives, mine(design, design.arrays(weights, biases), some, rng)])
         for template, chosen in enumerate(own):
-            scores = svm_scores(negatives, weights[template, 0], 0)
-            worst = negatives[np.argsort(-scores, kind="stable")[:_MOST_NEGATIVES]]
-            codes = np.concatenate([positives.codes[chosen], worst])
+            kept = _support(negatives, weights[template, 0])
+            codes = np.concatenate([positives.codes[chosen], kept])
             labels = np.arange(len(codes)) < chosen.sum()
-            weights[template, 0], biases[template, 0] = fit_svm(codes, labels, _COST, 1 / _core.HOG_CODE_SCALE)
-        _LOG.info("%s, round %d: %d plates, %d negatives", design.part, round_ + 1, len(positives.codes), len(negatives))
+            weights[template, 0], biases[template, 0] = fit_svm(
+                codes, labels, _COST, 1 / _core.HOG_CODE_SCALE
+            )
+        _LOG.info(
+            "%s, round %d: %d plates, %d negatives",
+            design.part,
+            round_ + 1,
+            len(positives.codes),
+            len(negatives),
+        )
     return design.arrays(weights, biases)

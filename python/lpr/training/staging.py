@@ -56,7 +56,12 @@ def _frame(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128
     x1, y1, x2, y2 = bounds(corners)
     reach = (-0.02, 0.12) if len(sides) == 4 else (-0.1, 0.15)
     for side in sides:
-        edge, size = [(y1, y2 - y1), (STAGE_WIDTH - x2, x2 - x1), (STAGE_HEIGHT - y2, y2 - y1), (x1, x2 - x1)][side]
+        edge, size = [
+            (y1, y2 - y1),
+            (STAGE_WIDTH - x2, x2 - x1),
+            (STAGE_HEIGHT - y2, y2 - y1),
+            (x1, x2 - x1),
+        ][side]
         turned, border = np.rot90(stage, side), max(round(edge - size * rng.uniform(*reach)), 0)
         turned[:border] = turned[border]
 
