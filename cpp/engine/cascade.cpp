@@ -13,7 +13,7 @@ namespace lpr {
 namespace {
 
 constexpr int kMaxRefinements = 4;
-constexpr float kSkipWithin = 1.5f;   // bandwidths
+constexpr float kSkipWithin = 2.5f;   // bandwidths
 constexpr float kVerifierFloor = -1;  // the negative side of the SVM's margin
 constexpr float kSamePlate = 0.5f;    // intersection over union
 

@@ -116,8 +116,9 @@ std::vector<Mode> mean_shift(const std::vector<Sample>& samples, Bandwidth bandw
 
 std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_t most_hits,
                                   float skip_within) {
-  // The scale is the plate's width. Plates are wide, so they are told apart more finely along y.
-  constexpr Bandwidth kBandwidth{0.125f, 0.08f, 0.2f};
+  // The scale is the plate's width. The density favours small scales, and a few characters of a plate are
+  // a weak hit too: with a wider bandwidth along z, or with linear weights, modes would slide off to them.
+  constexpr Bandwidth kBandwidth{0.125f, 0.08f, 0.08f};
   if (hits.size() > most_hits) {
     std::stable_sort(hits.begin(), hits.end(), [](const Hit& a, const Hit& b) { return a.score > b.score; });
     hits.resize(most_hits);
@@ -126,7 +127,8 @@ std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_
   samples.reserve(hits.size());
   for (const Hit& hit : hits) {
     const Point middle = centre(hit.plate);
-    samples.push_back({middle.x, middle.y, std::log(hit.plate.width()), hit.score - floor});
+    samples.push_back(
+        {middle.x, middle.y, std::log(hit.plate.width()), (hit.score - floor) * (hit.score - floor)});
   }
   std::vector<Candidate> candidates;
   for (const Mode& mode : mean_shift(samples, kBandwidth, skip_within)) {

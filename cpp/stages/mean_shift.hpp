@@ -33,7 +33,7 @@ struct Mode {
 // that starts within `skip_within` bandwidths of an earlier mode does not climb at all.
 std::vector<Mode> mean_shift(const std::vector<Sample>& samples, Bandwidth bandwidth, float skip_within);
 
-// The modes of the `most_hits` best hits, each weighted by its score above `floor`; best first.
+// The modes of the `most_hits` best hits, each weighted by the square of its score above `floor`; best first.
 // A mode takes its score and its shape from its best hit.
 std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_t most_hits,
                                   float skip_within);

@@ -21,7 +21,7 @@ from lpr.reference.svm import kernel_svm, weights_for_codes, window_scores
 
 _Table: TypeAlias = NDArray[np.floating[Any]]
 
-_BANDWIDTH = 0.125, 0.08, 0.2
+_BANDWIDTH = 0.125, 0.08, 0.08
 _WIDTH_TOLERANCE = 1.2
 _MOST_SHARED = 0.5  # of the smaller of two results
 
@@ -128,7 +128,7 @@ def _find_densely(pyramid: Pyramid, part: _Part, widths: list[float], most_hits:
     hits = np.vstack([np.empty((0, 5))] + [_scan(pyramid, part, width) for width in widths])
     hits = hits[np.argsort(-hits[:, 4], kind="stable")[:most_hits]]
     points = np.column_stack([hits[:, :2], np.log(hits[:, 2])])
-    modes, best = mean_shift(points, hits[:, 4] - part.number("floor"), _BANDWIDTH)
+    modes, best = mean_shift(points, (hits[:, 4] - part.number("floor")) ** 2, _BANDWIDTH)
     sizes = hits[best, 2:4] / hits[best, 2:3] * np.exp(modes[:, 2:])
     return _candidates(modes[:, :2], sizes, part.probability(hits[best, 4]))
 

@@ -71,6 +71,16 @@ class Picture:
     def boxes(self) -> list[Box]:
         return [bounds(plate.corners) for plate in self.plates]
 
+    def transposed(self) -> "Picture":
+        """New background from the same pixels: fences become louvres, and kerbs become posts."""
+        ignored = tuple((y1, x1, y2, x2) for x1, y1, x2, y2 in (*self.boxes, *self.ignored))
+        return Picture(np.ascontiguousarray(self.pixels.T), (), ignored)
+
+    @property
+    def is_close_up(self) -> bool:
+        """Whether a plate takes so much of the picture that there is little background to mine."""
+        return any(x2 - x1 > 0.4 * self.pixels.shape[1] for x1, _, x2, _ in self.boxes)
+
 
 class Pictures(Sequence[Picture]):
     """The pictures of scenes, decoded on each access, so that memory does not grow with their number."""

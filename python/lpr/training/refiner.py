@@ -63,7 +63,7 @@ REFINER = RefinerDesign(
         features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
-    steps=16_000,
+    steps=11_000,
     floor=-2,
 )
 

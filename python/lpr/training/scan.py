@@ -89,7 +89,7 @@ CASCADE = ScanDesign(
     1.26,
     (Shape((2.6, math.inf)), Shape((0, 2.6)), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
     floor=-0.5,
-    gate=Gate(strength=48, columns=8, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=50),
+    gate=Gate(strength=20, columns=8, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=62),
     bins=6,
     stride=2,
 )

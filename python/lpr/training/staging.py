@@ -120,7 +120,7 @@ class Stagehand:
         matrix = cv2.getAffineTransform(source, target)
         stage = np.asarray(cv2.warpAffine(stage, matrix, stage.shape[::-1], borderMode=cv2.BORDER_REPLICATE))
         if rng.random() < 0.7:
-            stage = _photograph(rng, stage, PLATE_WIDTH / 8, 0.9)
+            stage = _photograph(rng, stage, PLATE_WIDTH / 8, 0.55)
         _frame(rng, stage, corners)
         return Picture(stage, (Outline(corners, outline.exact),))
 
@@ -134,16 +134,18 @@ class Stagehand:
         if rng.random() < 0.45:
             mount(rng, stage, points(corners))
         paste(rng, stage, face.pixels, points(corners))
-        stage = _photograph(rng, stage, face.pitch * PLATE_WIDTH, 1.1)
+        stage = _photograph(rng, stage, face.pitch * PLATE_WIDTH, 0.85)
         _frame(rng, stage, corners)
         return Picture(stage, (Outline(corners, True),))
 
     def impostor(self) -> Picture:
-        """Something that is no plate, put in the same way, so that the traces of pasting give nothing away."""
+        """Something that is no plate, put in the same way, so that traces of pasting give nothing away."""
         rng = self._rng
         impostor = draw_impostor(rng, self._lettering)
         # Of a long line, the scan picks a part that has the shape of a plate.
         size = max(1, impostor.aspect / rng.uniform(3, 7))
+        if impostor.kind == "grille" and rng.random() < 0.5:  # a fence
+            size *= rng.uniform(1.3, 2.5)
         shift = rng.uniform(-0.5, 0.5) * (size - 1) * PLATE_WIDTH
         corners = _pose(rng, max(impostor.aspect, 1))
         direction = across(corners) / PLATE_WIDTH
@@ -158,4 +160,4 @@ class Stagehand:
     def clutter(self, pyramid: _core.Pyramid, centre: complex, edge: complex) -> Picture:
         """A false candidate photographed again, so that a poor camera alone is no sign of a plate."""
         stage = sample(pyramid, centre, edge / PLATE_WIDTH, STAGE_WIDTH, STAGE_HEIGHT)
-        return Picture(_photograph(self._rng, stage, PLATE_WIDTH / 8, 0.9), ())
+        return Picture(_photograph(self._rng, stage, PLATE_WIDTH / 8, 0.55), ())

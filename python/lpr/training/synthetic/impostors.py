@@ -93,6 +93,21 @@ def _grille(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
     return pixels, np.full_like(pixels, 255)
 
 
+def _lamp(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
+    """A brake light or a running light: rows of glowing diodes."""
+    rows, columns, step = rng.choice((1, 1, 1, 2, 3)), rng.randint(5, 12), 20
+    canvas = np.full(
+        (rows * step + rng.randint(6, 24), (columns + 1) * step), rng.uniform(20, 160), np.float32
+    )
+    radii = rng.randint(4, 9), rng.randint(5, 10)
+    for row, column in np.ndindex(rows, columns):
+        centre = (column + 1) * step, (len(canvas) + (2 * row + 1 - rows) * step) // 2
+        cv2.ellipse(canvas, centre, radii, 0, 0, 360, rng.uniform(230, 300), cv2.FILLED)
+    pixels = finish(cv2.GaussianBlur(canvas, (0, 0), rng.uniform(1, 3.5)))
+    rim = np.pad(np.full((pixels.shape[0] - 4, pixels.shape[1] - 4), 255, np.uint8), 2)
+    return pixels, cv2.blur(rim, (5, 5))
+
+
 KINDS: dict[str, Callable[[Random, Lettering], tuple[Grey, Grey]]] = {
     "clock": _clock,
     "badge": _badge,
@@ -100,6 +115,7 @@ KINDS: dict[str, Callable[[Random, Lettering], tuple[Grey, Grey]]] = {
     "phone": _phone,
     "sign": _sign,
     "grille": _grille,
+    "lamp": _lamp,
 }
 
 

@@ -1,0 +1,121 @@
+"""How the shipped model is made: which data each part sees, and in what order the parts are trained."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+
+from lpr import _core, modelfile
+from lpr.datasets import Scene, is_held_out, read_scenes
+from lpr.errors import DatasetError
+from lpr.modelfile import Arrays
+from lpr.options import Cascade, Dense
+from lpr.training.calibration import calibrate
+from lpr.training.pictures import Picture, Pictures
+from lpr.training.reader import train_reader
+from lpr.training.refiner import REFINER, SCREENER, train_refiner
+from lpr.training.refiner_samples import Guess, false_guesses, survivors
+from lpr.training.scan import CASCADE, DENSE, ScanDesign, native_scanner, train_scan
+from lpr.training.staging import PLATE_WIDTH, STAGE_CENTRE, Stagehand
+from lpr.training.synthetic import Lettering
+from lpr.training.verifier import train_verifier
+
+_REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 45_000, 50_000, 20_000, 20_000
+_SURVIVORS = 80_000
+
+
+@dataclass
+class Recipe:
+    """Each method trains one part, given the model so far. Networks keep their checkpoints in `work`."""
+
+    data: Path
+    fonts: Sequence[Path]
+    work: Path
+    seed: int
+
+    @cached_property
+    def _scenes(self) -> list[Scene]:
+        files = sorted(self.data.glob("*/annotations.json"))
+        if not files:
+            raise DatasetError(f"{self.data}: none of its folders has an annotations.json")
+        return [scene for file in files for scene in read_scenes(file.parent)]
+
+    @cached_property
+    def _pictures(self) -> list[Picture]:
+        return list(Pictures([scene for scene in self._scenes if not is_held_out(scene.group)]))
+
+    @cached_property
+    def _held_out(self) -> Pictures:
+        return Pictures([scene for scene in self._scenes if is_held_out(scene.group)])
+
+    def _stagehand(self) -> Stagehand:
+        """A new one for each use, so that a part does not depend on which were trained before it."""
+        rng = Random(self.seed)
+        return Stagehand(self._pictures, Lettering(self.fonts, rng), rng)
+
+    @cached_property
+    def _staged(self) -> tuple[list[Picture], list[Picture]]:
+        """Plates and impostors."""
+        stagehand = self._stagehand()
+        plates = [stagehand.real_plate() for _ in range(_REAL_PLATES)]
+        plates += [stagehand.synthetic_plate() for _ in range(_SYNTHETIC_PLATES)]
+        return plates, [stagehand.impostor() for _ in range(_IMPOSTORS)]
+
+    def _scan(self, design: ScanDesign, synthetic_plates: int, positives: int) -> Arrays:
+        stagehand = self._stagehand()
+        # One source gives every exact outline, and its plates are much alike: take one in four.
+        plates = [
+            picture
+            for index, picture in enumerate(self._pictures)
+            if picture.plates and (not picture.plates[0].exact or index % 4 == 0)
+        ]
+        plates += [stagehand.synthetic_plate() for _ in range(synthetic_plates)]
+        scenes = [picture for picture in self._pictures if not picture.is_close_up]
+        return train_scan(design, plates, scenes, self.seed, positives)
+
+    def _false_guesses(self, model: Arrays) -> list[Guess]:
+        transposed = [picture.transposed() for picture in self._pictures if not picture.is_close_up]
+        return false_guesses(
+            native_scanner(CASCADE.part, model), self._pictures + transposed, Random(self.seed)
+        )
+
+    def _with_staged(self, guesses: list[Guess], to_photograph: Sequence[Guess]) -> list[Guess]:
+        stagehand = self._stagehand()
+        clutter = [stagehand.clutter(guess.source(), guess.centre, guess.edge) for guess in to_photograph]
+        return guesses + [Guess(each, None, STAGE_CENTRE, PLATE_WIDTH) for each in self._staged[1] + clutter]
+
+    def verifier(self, _: Arrays) -> Arrays:
+        return train_verifier(self._scenes, seed=self.seed)
+
+    def dense(self, model: Arrays) -> Arrays:
+        part = self._scan(DENSE, synthetic_plates=2000, positives=7000)
+        return part | calibrate(Dense(), "dense", model | part, self._held_out)
+
+    def scan(self, model: Arrays) -> Arrays:
+        part = self._scan(CASCADE, synthetic_plates=4000, positives=5000)
+        return part | calibrate(Cascade(screen=False, refinements=0), "scan", model | part, self._held_out)
+
+    def screener(self, model: Arrays) -> Arrays:
+        guesses = self._false_guesses(model)
+        negatives = self._with_staged(guesses, guesses[:: 1 + len(guesses) // _CLUTTER])
+        part = train_refiner(SCREENER, self._staged[0], negatives, self.work, self.seed)
+        return part | calibrate(Cascade(refinements=0), "screener", model | part, self._held_out)
+
+    def refiner(self, model: Arrays) -> Arrays:
+        screener = _core.Refiner(_core.Model(modelfile.encode(model)), SCREENER.part)
+        guesses = survivors(screener, self._false_guesses(model), _SURVIVORS)
+        negatives = self._with_staged(guesses, guesses[:_CLUTTER])
+        part = train_refiner(REFINER, self._staged[0], negatives, self.work, self.seed)
+        return part | calibrate(Cascade(), "refiner", model | part, self._held_out)
+
+    def reader(self, _: Arrays) -> Arrays:
+        folders = sorted(folder for folder in self.data.iterdir() if folder.is_dir())
+        return train_reader(folders, self.fonts, self.work, self.seed)
+
+
+PARTS: dict[str, Callable[[Recipe, Arrays], Arrays]] = {
+    step.__name__: step
+    for step in (Recipe.verifier, Recipe.dense, Recipe.scan, Recipe.screener, Recipe.refiner, Recipe.reader)
+}
+"""In the order of training: each part of the cascade learns from the mistakes of those before it."""
