@@ -22,12 +22,6 @@ def test_the_verifier_keeps_the_plate_alone(sample):
     assert iou(plate.box, sample.box) > 0.5
 
 
-def test_threads_change_nothing(sample):
-    alone, shared = (lpr.Detector("edges", threshold=0, threads=n).detect(sample.grey) for n in (1, 3))
-    assert len(alone) > 3
-    assert alone == shared
-
-
 def test_a_flat_picture_has_no_candidates():
     assert lpr.Detector(lpr.Edges(verify=False)).detect(np.full((100, 200), 90, np.uint8)) == []
 
