@@ -21,6 +21,16 @@ def plates_read(*arguments):
     python("-m", "lpr", "read", *arguments)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def cached_bytecode(tmp_path_factory, sample_path):
+    """Without it, as in some environments, every start would compile NumPy, which flatters the ratios."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        patch.setenv("PYTHONPYCACHEPREFIX", str(tmp_path_factory.mktemp("bytecode")))
+        plates_read(sample_path)
+        yield
+
+
 @pytest.fixture(scope="module")
 def jpegs(shared):
     """Each picture four times, so that start-up is a small part of the run."""

@@ -1,9 +1,11 @@
 """The `plates` command. Modules import NumPy, Pillow and the core late, so that it starts quickly."""
 
+import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from lpr.cli.arguments import UsageError, build_parser
 from lpr.cli.console import complain
@@ -38,13 +40,25 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     arguments = build_parser().parse_args(argv)
 
-    from lpr.cli import find
+    with _permanent_objects():
+        from lpr.cli import find
 
     try:
         return 0 if find.run(arguments) else FAILED
     except (UsageError, Error) as error:
         complain(str(error))
         return WRONG_CALL
+
+
+@contextmanager
+def _permanent_objects() -> Iterator[None]:
+    """Spare the garbage collector from visiting what the imports create, both now and at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _discard_output() -> None:
