@@ -33,6 +33,7 @@ COUNTRIES = {
     "openalpr-br": "br",
     "crops-br": "br",
     "crops-id": "id",
+    "crops-cz-hr": "cz,hr",
 }
 RIVAL_DETECTORS = ("hyperlpr3-320", "hyperlpr3-640", "platedet")
 RIVAL_READERS = (
@@ -124,7 +125,8 @@ def our_reader(model: Path | None, name: str, country: str | None = None) -> Fin
 
 def print_row(title: str, report: Report) -> None:
     values = (report.get(column, "") for column in COLUMNS)
-    print("", title, *(f"{v:.3f}" if isinstance(v, float) else v for v in values), "", sep=" | ", flush=True)
+    cells = (f"{value:.3f}" if isinstance(value, float) else str(value) for value in values)
+    print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
 def print_table(referee: Referee, model: Path | None) -> None:

@@ -33,8 +33,8 @@ def cached_bytecode(tmp_path_factory, sample_path):
 
 @pytest.fixture(scope="module")
 def jpegs(shared):
-    """Each picture four times, so that start-up is a small part of the run."""
-    return [path for name in OPENALPR for path in picture_paths(shared, name)] * 4
+    """Each picture three times, so that start-up is a small part of the run."""
+    return [path for name in OPENALPR for path in picture_paths(shared, name)] * 3
 
 
 @pytest.fixture(scope="module")

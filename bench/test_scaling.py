@@ -20,7 +20,7 @@ SIZES = {"480p": (854, 480), "720p": (1280, 720), "1080p": (1920, 1080), "4K": (
 def frames(pictures):
     """A dozen real 1280x720 pictures."""
     found = [picture for picture in pictures(*OPENALPR) if picture.shape[:2] == (720, 1280)]
-    return found[:: len(found) // 12][:12]
+    return found[:: max(1, len(found) // 12)][:12]
 
 
 def tenfold(frame):
