@@ -3,10 +3,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <set>
 #include <string_view>
+#include <system_error>
+#ifdef _WIN32
+#include <filesystem>
+#endif
 
 #include "engine/embedded.hpp"
 #include "lpr/error.hpp"
@@ -119,6 +125,28 @@ std::shared_ptr<Arrays> parse(std::string_view file, bool verify_checksum) {
   return arrays;
 }
 
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+
+// Stops early at what `parse` will refuse anyway: another kind of file, or one past the limit.
+std::string read_file(const std::string& path) {
+#ifdef _WIN32
+  const std::unique_ptr<std::FILE, CloseFile> file(_wfopen(std::filesystem::u8path(path).c_str(), L"rb"));
+#else
+  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+#endif
+  if (!file) throw ModelError(std::generic_category().message(errno));
+  std::string bytes;
+  char chunk[4096];
+  while (const std::size_t count = std::fread(chunk, 1, sizeof chunk, file.get())) {
+    bytes.append(chunk, count);
+    if (bytes.size() > kMaxBytes || bytes.compare(0, kMagic.size(), kMagic) != 0) break;
+  }
+  if (std::ferror(file.get())) throw ModelError(std::generic_category().message(errno));
+  return bytes;
+}
+
 std::string part_of(const std::string& name) { return name.substr(0, name.find('/')); }
 
 }  // namespace
@@ -138,6 +166,15 @@ Model Model::from_memory(const void* data, std::size_t size) {
     if (!own_parts.count(part_of(entry.first))) arrays->insert(entry);
   }
   return Model(arrays);
+}
+
+Model Model::from_file(const std::string& path) {
+  try {
+    const std::string bytes = read_file(path);
+    return from_memory(bytes.data(), bytes.size());
+  } catch (const ModelError& error) {
+    throw ModelError(path + ": " + error.what());
+  }
 }
 
 }  // namespace lpr

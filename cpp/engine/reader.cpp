@@ -166,6 +166,16 @@ Reading Reader::read_crop(const ImageView& crop) const {
   return engine_->conclude(best);
 }
 
+std::vector<Plate> Reader::find(const ImageView& image, const Detector& detector,
+                                const std::optional<Box>& region) const {
+  std::vector<Plate> plates;
+  for (const Detection& detection : detector.detect(image, region)) {
+    Reading reading = read(image, detection.corners);
+    if (!is_false_alarm(detection, reading)) plates.push_back({detection, std::move(reading)});
+  }
+  return plates;
+}
+
 bool is_false_alarm(const Detection& detection, const Reading& reading) {
   return detection.score < 0.8f && reading.legibility < 0.5f;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "lpr/export.h"
 #include "lpr/geometry.hpp"
 #include "lpr/image.hpp"
 #include "lpr/model.hpp"
@@ -24,10 +25,10 @@ class Method;
 class Detector {
  public:
   // Throws std::invalid_argument or ModelError.
-  explicit Detector(const DetectorOptions& options = {}, const Model& model = Model::shipped());
+  LPR_API explicit Detector(const DetectorOptions& options = {}, const Model& model = Model::shipped());
 
   // Best first. `region` limits the search, and may reach past the image. Throws ImageError.
-  std::vector<Detection> detect(const ImageView& image, const std::optional<Box>& region = {}) const;
+  LPR_API std::vector<Detection> detect(const ImageView& image, const std::optional<Box>& region = {}) const;
 
   float threshold() const { return threshold_; }
 
@@ -38,6 +39,6 @@ class Detector {
 };
 
 // The instruction set in use: "baseline", "avx2", "avx512" or "neon". The variable LPR_SIMD forces one.
-const char* simd_target();
+LPR_API const char* simd_target();
 
 }  // namespace lpr

@@ -3,21 +3,23 @@
 
 #include <stdexcept>
 
+#include "lpr/export.h"
+
 namespace lpr {
 
-class Error : public std::runtime_error {
+class LPR_EXCEPTION Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 // The pixels cannot be used.
-class ImageError : public Error {
+class LPR_EXCEPTION ImageError : public Error {
  public:
   using Error::Error;
 };
 
 // The model is damaged, inconsistent or from a later release.
-class ModelError : public Error {
+class LPR_EXCEPTION ModelError : public Error {
  public:
   using Error::Error;
 };

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "lpr/export.h"
+
 namespace lpr {
 
 // Borrowed 8-bit pixels. Strides are in bytes and may be negative.
@@ -22,5 +24,12 @@ struct ImageView {
     return {row(y) + x * pixel_stride, crop_width, crop_height, row_stride, pixel_stride, channel_stride};
   }
 };
+
+// Of NV12 and I420 only the Y plane is read, which comes first.
+enum class PixelFormat { kGrey, kRgb, kBgr, kRgba, kBgra, kNv12, kI420 };
+
+// `stride` is the bytes from a row to the one below it; 0 means that rows are not padded. Throws ImageError.
+LPR_API ImageView image_view(const void* data, int width, int height, std::ptrdiff_t stride,
+                             PixelFormat format);
 
 }  // namespace lpr

@@ -2,6 +2,10 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
+#include <utility>
+
+#include "lpr/export.h"
 
 namespace lpr {
 
@@ -11,11 +15,14 @@ class Arrays;
 class Model {
  public:
   // The model that is built into the library.
-  static Model shipped();
+  LPR_API static Model shipped();
 
   // Parses the bytes of a model file, and takes the parts that it lacks from the shipped model.
-  // Throws ModelError.
-  static Model from_memory(const void* data, std::size_t size);
+  // The bytes are not needed afterwards. Throws ModelError.
+  LPR_API static Model from_memory(const void* data, std::size_t size);
+
+  // The same for a file. On Windows the path is UTF-8.
+  LPR_API static Model from_file(const std::string& path);
 
   const Arrays& arrays() const { return *arrays_; }
 

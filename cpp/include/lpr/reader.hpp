@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lpr/detector.hpp"
+#include "lpr/export.h"
 #include "lpr/geometry.hpp"
 #include "lpr/image.hpp"
 #include "lpr/model.hpp"
@@ -35,18 +36,27 @@ struct Reading {
   bool light_ink = false;                 // light characters on a dark ground
 };
 
+struct Plate {
+  Detection detection;
+  Reading reading;
+};
+
 // Reads plates. Immutable: any number of threads may call one reader at once.
 class Reader {
  public:
   // Throws std::invalid_argument or ModelError.
-  explicit Reader(const ReaderOptions& options = {}, const Model& model = Model::shipped());
+  LPR_API explicit Reader(const ReaderOptions& options = {}, const Model& model = Model::shipped());
 
   // The plate that has these corners, which may lie past the image. Throws ImageError, or
   // std::invalid_argument if a corner is not finite.
-  Reading read(const ImageView& image, const Quad& corners) const;
+  LPR_API Reading read(const ImageView& image, const Quad& corners) const;
 
   // An image that is one plate, tight or loose, tilted or not. Throws ImageError.
-  Reading read_crop(const ImageView& crop) const;
+  LPR_API Reading read_crop(const ImageView& crop) const;
+
+  // Detects and reads, best first, leaving out false alarms. Throws as Detector::detect does.
+  LPR_API std::vector<Plate> find(const ImageView& image, const Detector& detector,
+                                  const std::optional<Box>& region = {}) const;
 
  private:
   class Engine;
@@ -54,6 +64,6 @@ class Reader {
 };
 
 // Whether a detection is doubtful both as a plate and as text.
-bool is_false_alarm(const Detection& detection, const Reading& reading);
+LPR_API bool is_false_alarm(const Detection& detection, const Reading& reading);
 
 }  // namespace lpr
