@@ -6,6 +6,7 @@
 
 #include "engine/method.hpp"
 #include "kernels/dispatch.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -81,7 +82,7 @@ std::vector<Detection> Detector::detect(const ImageView& image, const std::optio
                                     static_cast<int>(searched.width()), static_cast<int>(searched.height()));
   const Search search = search_for(options_, image.width, searched.width());
 
-  thread_local Pyramid kept_pyramid;
+  LPR_PER_THREAD(Pyramid, kept_pyramid);
   Pyramid passing_pyramid;
   Pyramid& pyramid =
       std::int64_t{view.width} * view.height <= kMostPixelsKept ? kept_pyramid : passing_pyramid;

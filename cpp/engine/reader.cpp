@@ -7,6 +7,7 @@
 
 #include "engine/embedded.hpp"
 #include "stages/decode.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 #include "stages/text_network.hpp"
 
@@ -68,7 +69,7 @@ std::array<Quad, 3> other_places(const Box& crop) {
 }
 
 const Pyramid& pyramid_of(const ImageView& image) {
-  thread_local Pyramid pyramid;
+  LPR_PER_THREAD(Pyramid, pyramid);
   pyramid.assign(image);
   return pyramid;
 }

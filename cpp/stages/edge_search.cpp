@@ -6,6 +6,7 @@
 #include "stages/density.hpp"
 #include "stages/edge_map.hpp"
 #include "stages/illumination.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -44,7 +45,7 @@ std::vector<Candidate> EdgeSearch::propose(const Pyramid& pyramid, double plate_
     Plane level, edges;
     std::vector<std::int16_t> density;
   };
-  thread_local Scratch kept;
+  LPR_PER_THREAD(Scratch, kept);
   Scratch passing;
   Scratch& scratch = width * height <= kMostPixelsKept ? kept : passing;
 

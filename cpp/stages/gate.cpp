@@ -4,13 +4,14 @@
 #include <cstring>
 
 #include "kernels/sobel.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/plane.hpp"
 
 namespace lpr {
 
 void count_edges(const ImageView& image, int threshold, std::uint8_t* counts) {
-  thread_local std::vector<std::int16_t> strength_buffer;
-  thread_local std::vector<std::uint8_t> column_buffer;
+  LPR_PER_THREAD(std::vector<std::int16_t>, strength_buffer);
+  LPR_PER_THREAD(std::vector<std::uint8_t>, column_buffer);
   const int cells = image.width / kGateCell, width = cells * kGateCell;
   // Whole vectors only: a scalar tail would cost as much as the rest of a short row.
   const int rounded = (width + 31) / 32 * 32;
@@ -46,8 +47,10 @@ int EdgeGate::edge_threshold(int contrast) const {
 
 void EdgeGate::pass(const ImageView& image, int edge_threshold, GridSize windows,
                     std::vector<WindowRun>& runs) const {
-  thread_local std::vector<std::uint8_t> count_buffer, sum_buffer, pass_buffer;
-  thread_local std::vector<std::int16_t> density_buffer;
+  LPR_PER_THREAD(std::vector<std::uint8_t>, count_buffer);
+  LPR_PER_THREAD(std::vector<std::uint8_t>, sum_buffer);
+  LPR_PER_THREAD(std::vector<std::uint8_t>, pass_buffer);
+  LPR_PER_THREAD(std::vector<std::int16_t>, density_buffer);
   const int columns = image.width / kGateCell;
   const std::size_t size = static_cast<std::size_t>(image.height / kGateCell) * columns;
   std::uint8_t* __restrict counts = at_least(count_buffer, size + margin_ + columns_);

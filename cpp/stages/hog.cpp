@@ -4,6 +4,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "stages/per_thread.hpp"
 #include "stages/plane.hpp"
 
 namespace lpr {
@@ -68,7 +69,7 @@ void Hog::describe(const ImageView& image, const std::vector<WindowRun>& runs, G
   struct Rows {
     int first = 0, end = 0;
   };
-  thread_local std::vector<Rows> pending;  // for each strip: wanted, and not yet described
+  LPR_PER_THREAD(std::vector<Rows>, pending);  // for each strip: wanted, and not yet described
   pending.assign(job.block_columns / strip_width + 1, {});
   const auto flush = [&](int strip) {
     const Rows rows = pending[strip];

@@ -5,6 +5,7 @@
 
 #include "kernels/correlate.hpp"
 #include "stages/patch.hpp"
+#include "stages/per_thread.hpp"
 
 namespace lpr {
 namespace {
@@ -77,13 +78,13 @@ void Network::run(const float* patch, std::vector<float>& outputs) const {
 }
 
 void Network::run(const Pyramid& pyramid, const Quad& quad, std::vector<float>& outputs) const {
-  thread_local std::vector<float> samples;
+  LPR_PER_THREAD(std::vector<float>, samples);
   sample_patch(pyramid, quad, input().width, input().height, samples);
   run_layers(samples.data(), outputs);
 }
 
 void Network::run_layers(const float* samples, std::vector<float>& outputs) const {
-  thread_local std::vector<std::uint8_t> buffer;
+  LPR_PER_THREAD(std::vector<std::uint8_t>, buffer);
   const int half = largest_input_ + kernels::kMaxVectorBytes;
   std::uint8_t* codes = at_least(buffer, 2 * half);
   std::uint8_t* next_codes = codes + half;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "kernels/pixels.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -67,7 +68,7 @@ void sample_patch(const Pyramid& pyramid, const Quad& quad, int width, int heigh
   const int columns = oversampling(step_x), rows = oversampling(step_y);
   if (columns * rows == 1) return warp_octave(pyramid, n, quad, width, height, samples);
 
-  thread_local std::vector<float> fine;
+  LPR_PER_THREAD(std::vector<float>, fine);
   warp_octave(pyramid, n, quad, width * columns, height * rows, fine);
   float* means = at_least(samples, width * height + kernels::kMaxVectorBytes);
   std::fill_n(means, width * height, 0.0f);

@@ -8,6 +8,7 @@
 #include "kernels/pixels.hpp"
 #include "lpr/error.hpp"
 #include "stages/parallel.hpp"
+#include "stages/per_thread.hpp"
 
 namespace lpr {
 namespace {
@@ -111,8 +112,8 @@ void Pyramid::resample(double left, double top, double scale, Plane& level) cons
   top = std::ldexp(top, -n);
   scale = std::ldexp(scale, -n);  // under 2, so eight outputs lie among 16 inputs
 
-  thread_local std::vector<kernels::ColumnTaps> tap_buffer;
-  thread_local std::vector<std::uint8_t> row_buffer;
+  LPR_PER_THREAD(std::vector<kernels::ColumnTaps>, tap_buffer);
+  LPR_PER_THREAD(std::vector<std::uint8_t>, row_buffer);
   const int groups = (level.width() + 7) / 8;
   const int first_column = locate(left, scale, 0, source.width).index;
   const int last_column =

@@ -2,6 +2,7 @@
 // corner, from the patch's centre along the patch's axes, in widths of the guess.
 #include "stages/refiner.hpp"
 
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -17,7 +18,7 @@ Candidate Refiner::refine(const Pyramid& pyramid, const Quad& guess) const {
   const auto at = [&](float x, float y) { return middle + x_axis * x + y_axis * y; };
   const float x = static_cast<float>(network_.input().width) / plate_width_ / 2;
   const float y = static_cast<float>(network_.input().height) / plate_width_ / 2;
-  thread_local std::vector<float> outputs;
+  LPR_PER_THREAD(std::vector<float>, outputs);
   network_.run(pyramid, {at(-x, -y), at(x, -y), at(x, y), at(-x, y)}, outputs);
 
   // A model file may hold any weights; what leaves here is finite, and within the patch's reach.

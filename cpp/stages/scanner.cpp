@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "stages/parallel.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -90,7 +91,7 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
     std::vector<std::int32_t> offsets, hit_offset{0};
     std::vector<float> scores;
   };
-  thread_local Scratch thread_scratch;
+  LPR_PER_THREAD(Scratch, thread_scratch);
   Scratch& scratch = thread_scratch;
 
   const ImageView image = resample(pyramid, band, scratch.level);
@@ -158,7 +159,7 @@ std::vector<Hit> Scanner::scan(const Pyramid& pyramid, const Search& search, dou
 }
 
 void Scanner::describe(const Pyramid& pyramid, const Box& window, std::uint8_t* codes) const {
-  thread_local Plane level;
+  LPR_PER_THREAD(Plane, level);
   const double scale = double{window.width()} / window_width();
   const Band band{scale, window.x1, centre(window).y - scale * window_height() / 2, {1, 1}, 0};
   hog_.describe(resample(pyramid, band, level), codes);

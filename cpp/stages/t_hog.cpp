@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "kernels/gradient.hpp"
+#include "stages/per_thread.hpp"
 
 namespace lpr {
 
@@ -26,7 +27,7 @@ void THog::describe(const Plane& patch, float* descriptor) const {
   std::fill_n(descriptor, length(), 0.0f);
   if (std::min(patch.width(), height_) < 3) return;
   const ImageView inner = patch.interior();
-  thread_local std::vector<float> buffer;
+  LPR_PER_THREAD(std::vector<float>, buffer);
   const int room = inner.width + kernels::kMaxVectorBytes;
   float *magnitudes = at_least(buffer, 2 * room), *directions = magnitudes + room;
   for (int y = 0; y < inner.height; ++y) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "stages/patch.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -129,7 +130,8 @@ View TextNetwork::view_of_plate(const Quad& plate) const { return {with_margin(p
 
 Look TextNetwork::look(const Pyramid& pyramid, const View& view) const {
   const Network::Shape input = network_.input(), output = network_.output();
-  thread_local std::vector<float> patch, outputs;
+  LPR_PER_THREAD(std::vector<float>, patch);
+  LPR_PER_THREAD(std::vector<float>, outputs);
   sample_patch(pyramid, view.corners, input.width, input.height, patch);
   const bool light_ink =
       view.light_ink ? *view.light_ink : seems_light_ink(patch.data(), input.width, input.height);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "stages/per_thread.hpp"
 #include "stages/shapes.hpp"
 
 namespace lpr {
@@ -36,7 +37,7 @@ Verifier::Verifier(const Part& part)
       svm_(read_svm(part, t_hog_.length())) {}
 
 void Verifier::describe(const Pyramid& pyramid, const Box& box, float* descriptor) const {
-  thread_local Plane patch;
+  LPR_PER_THREAD(Plane, patch);
   const int height = t_hog_.height();
   const double scale = std::max(box.height(), 1.0f) * (1 + 2.0 * margin_) / height;
   const auto width = static_cast<int>(std::clamp(box.width() / scale + 0.5, 3.0, kWidestPatch * height));

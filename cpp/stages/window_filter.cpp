@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/correlate.hpp"
+#include "stages/per_thread.hpp"
 #include "stages/plane.hpp"
 
 namespace lpr {
@@ -29,7 +30,7 @@ WindowFilter::WindowFilter(const float* weights, float bias, GridSize window, in
 
 void WindowFilter::apply(const std::uint8_t* codes, std::ptrdiff_t row_stride,
                          const std::vector<std::int32_t>& offsets, float* scores) const {
-  thread_local std::vector<std::int32_t> buffer;
+  LPR_PER_THREAD(std::vector<std::int32_t>, buffer);
   std::int32_t* sums = at_least(buffer, offsets.size());
   const kernels::WindowJob job{codes, row_stride, weights_.data(), weight_stride_, rows_, row_length_};
   kernels::correlate_windows(job, offsets.data(), static_cast<int>(offsets.size()), sums);
