@@ -3,6 +3,56 @@
 #include "kernels/simd.hpp"
 
 namespace lpr::kernels::LPR_TARGET {
+namespace {
+
+// Samples are interpolated some hundreds at a time, so that no pass waits for the stores of the one before.
+struct Places {
+  static constexpr int kMost = 512;
+  float across[kMost] = {}, below[kMost] = {};
+};
+
+// Replaces positions on an axis of `size` pixels with their fractions past the indices that it writes.
+void split(float* positions, int count, int size, std::int32_t* indices) {
+  const Floats end = splat(static_cast<float>(size - 1)), last = max(end - splat(1.0f), splat(0.0f));
+  for (int i = 0; i < count; i += kLanes) {
+    const Floats position = min(max(load(positions + i), splat(0.0f)), end);  // also removes NaN
+    const Ints whole = to_ints(min(position - splat(0.5f), last));
+    store(indices + i, whole);
+    store(positions + i, position - to_floats(whole));
+  }
+}
+
+void interpolate(const WarpJob& job, Places& places, int count, float* samples) {
+  std::int32_t columns[Places::kMost], rows[Places::kMost];
+  split(places.across, count, job.source_width, columns);
+  split(places.below, count, job.source_height, rows);
+
+  // A source one pixel wide or high is its own neighbour.
+  const std::uint8_t* source = job.source;
+  const std::ptrdiff_t stride = job.stride, down = job.source_height > 1 ? stride : 0;
+  const auto gather = [&](auto pair_at) {
+    for (int i = 0; i < count; ++i) {
+      const std::uint8_t* pixel = source + rows[i] * stride + columns[i];
+      columns[i] = static_cast<std::int32_t>(pair_at(pixel) | pair_at(pixel + down) << 16);
+    }
+  };
+  if (job.source_width > 1) {
+    gather([](const std::uint8_t* pixel) -> std::uint32_t { return pixel[0] | pixel[1] << 8; });
+  } else {
+    gather([](const std::uint8_t* pixel) -> std::uint32_t { return pixel[0]; });
+  }
+
+  for (int i = 0; i < count; i += kLanes) {
+    const Ints words = load_ints(columns + i);
+    const auto blend = [](Floats a, Floats b, Floats share) { return a + (b - a) * share; };
+    const auto corner = [&](int which) { return to_floats(byte_of(words, which)); };
+    const Floats top = blend(corner(0), corner(1), load(places.across + i));
+    const Floats bottom = blend(corner(2), corner(3), load(places.across + i));
+    store(samples + i, blend(top, bottom, load(places.below + i)));
+  }
+}
+
+}  // namespace
 
 void grey_row(const std::uint8_t* pixels, std::ptrdiff_t pixel_stride, std::ptrdiff_t channel_stride,
               int width, std::uint8_t* grey) {
@@ -52,53 +102,30 @@ void blend_columns(const std::uint8_t* row, const ColumnTaps* taps, int count, s
 }
 
 void warp(const WarpJob& job, float* samples) {
-  constexpr int kRun = 64;  // samples a pass: positions, then the scattered loads, then the blend
+  constexpr int kRun = 64;
   constexpr float kRamp[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   const float* h = job.homography;
-  // A source one pixel wide or high is its own neighbour.
-  const int right = job.source_width > 1;
-  const std::ptrdiff_t down = job.source_height > 1 ? job.stride : 0;
-  const auto locate = [](Floats position, int size, std::int32_t* index, float* fraction) {
-    position = min(max(position, splat(0.0f)), splat(static_cast<float>(size - 1)));  // also removes NaN
-    const float last = size > 1 ? static_cast<float>(size - 2) : 0.0f;
-    const Ints whole = to_ints(min(position - splat(0.5f), splat(last)));
-    store(index, whole);
-    store(fraction, position - to_floats(whole));
-  };
-
+  Places places;
+  int count = 0;
   for (int row = 0; row < job.height; ++row) {
     const auto y = static_cast<float>(row);
     for (int start = 0; start < job.width; start += kRun) {
-      const int count = job.width - start < kRun ? job.width - start : kRun;
-      std::int32_t columns[kRun], rows[kRun], corners[kRun] = {};
-      float across[kRun], below[kRun];
-      for (int i = 0; i < count; i += kLanes) {
+      const int run = job.width - start < kRun ? job.width - start : kRun;
+      for (int i = 0; i < run; i += kLanes) {
         const Floats x = load(kRamp) + splat(static_cast<float>(start + i));
         const Floats scale = splat(1.0f) / (x * splat(h[6]) + splat(y * h[7] + h[8]));
-        locate((x * splat(h[0]) + splat(y * h[1] + h[2])) * scale, job.source_width, columns + i, across + i);
-        locate((x * splat(h[3]) + splat(y * h[4] + h[5])) * scale, job.source_height, rows + i, below + i);
+        store(places.across + count + i, (x * splat(h[0]) + splat(y * h[1] + h[2])) * scale);
+        store(places.below + count + i, (x * splat(h[3]) + splat(y * h[4] + h[5])) * scale);
       }
-      auto* bytes = reinterpret_cast<std::uint8_t*>(corners);
-      for (int i = 0; i < count; ++i) {
-        const std::uint8_t* pixel = job.source + rows[i] * job.stride + columns[i];
-        if (right) {
-          std::memcpy(bytes + 4 * i, pixel, 2);
-          std::memcpy(bytes + 4 * i + 2, pixel + down, 2);
-        } else {
-          bytes[4 * i] = pixel[0];
-          bytes[4 * i + 2] = pixel[down];
-        }
-      }
-      for (int i = 0; i < count; i += kLanes) {
-        const Ints words = load_ints(corners + i);
-        const auto blend = [](Floats a, Floats b, Floats share) { return a + (b - a) * share; };
-        const auto corner = [&](int which) { return to_floats(byte_of(words, which)); };
-        const Floats top = blend(corner(0), corner(1), load(across + i));
-        const Floats bottom = blend(corner(2), corner(3), load(across + i));
-        store(samples + row * job.width + start + i, blend(top, bottom, load(below + i)));
+      count += run;
+      if (count > Places::kMost - kRun) {
+        interpolate(job, places, count, samples);
+        samples += count;
+        count = 0;
       }
     }
   }
+  interpolate(job, places, count, samples);
 }
 
 }  // namespace lpr::kernels::LPR_TARGET

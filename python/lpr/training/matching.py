@@ -34,10 +34,12 @@ def share_inside(boxes: ArrayLike, regions: ArrayLike) -> NDArray[np.float64]:
     return shared / np.maximum(first, 1e-9)
 
 
-def is_background(boxes: ArrayLike, plates: Sequence[Box], ignored: Sequence[Box]) -> NDArray[np.bool_]:
+def is_background(
+    boxes: ArrayLike, plates: Sequence[Box], ignored: Sequence[Box], most_iou: float = 0.25
+) -> NDArray[np.bool_]:
     """Which boxes are safe to train on as negatives."""
     touches_ignored = (share_inside(boxes, ignored) > 0.2) | (share_inside(ignored, boxes).T > 0.5)
-    return np.asarray((iou(boxes, plates) < 0.25).all(axis=1) & ~touches_ignored.any(axis=1))
+    return np.asarray((iou(boxes, plates) < most_iou).all(axis=1) & ~touches_ignored.any(axis=1))
 
 
 def judge(

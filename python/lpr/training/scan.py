@@ -54,6 +54,10 @@ class ScanDesign:
     shapes: tuple[Shape, ...]
     floor: float
     gate: Gate | None = None
+    # A scan that only proposes should forgive more than one that decides.
+    jitter: float = 0.6  # of positives, in cells and in levels
+    most_iou: float = 0.25  # of a negative with a plate
+    outliers: float = 0  # the share of positives, lowest scores first, that a round leaves out
     cell: int = 4
     bins: int = 9
     stride: int = 1  # cells between windows in a row
@@ -81,15 +85,17 @@ class ScanDesign:
         return {f"{self.part}/{name}": array for name, array in arrays.items()}
 
 
-DENSE = ScanDesign("dense", (64, 32), 48, 1.15, (Shape(),), floor=-0.3)
+DENSE = ScanDesign("dense", (64, 32), 48, 1.15, (Shape(roll=(-5, 5)),), floor=-0.3, jitter=0.45, most_iou=0.4, outliers=0.1)
 CASCADE = ScanDesign(
     "scan",
-    (48, 32),
-    36,
-    1.26,
+    (44, 32),
+    34,
+    1.41,
     (Shape((2.6, math.inf)), Shape((0, 2.6)), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
-    floor=-0.5,
-    gate=Gate(strength=20, columns=8, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=62),
+    floor=-0.3,
+    jitter=0.52,
+    outliers=0.04,
+    gate=Gate(strength=20, columns=7, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=54),
     bins=6,
     stride=2,
 )
@@ -110,8 +116,8 @@ def _view(
     """A plate as far off its window's centre and scale as the scan may find it, and its box there."""
     centre = complex(plate.corners.mean())
     x1, y1, x2, y2 = bounds((plate.corners - centre) * turn(roll))
-    scale = (x2 - x1) / design.plate_width * design.scale_step ** rng.uniform(-0.6, 0.6)
-    offset = complex(rng.uniform(-0.6, 0.6) * design.stride**0.5, rng.uniform(-0.6, 0.6)) * design.cell
+    scale = (x2 - x1) / design.plate_width * design.scale_step ** (design.jitter * rng.uniform(-1, 1))
+    offset = complex(rng.uniform(-1, 1) * design.stride**0.5, rng.uniform(-1, 1)) * design.jitter * design.cell
     pixel = scale / turn(roll)
     middle = centre + complex(x1 + x2, y1 + y2) / 2 / turn(roll) - offset * pixel
     # A margin of one cell gives the outer blocks their true gradients.
@@ -159,7 +165,7 @@ def mine(
         # A coarse step is enough, as each picture starts from another width.
         least = _LEAST_WIDTH * rng.uniform(1, 1.4)
         hits = scanner.scan(pyramid, least, picture.pixels.shape[1], 1.4, floor, True)
-        hits = hits[is_background(hits[:, :4], picture.boxes, picture.ignored)]
+        hits = hits[is_background(hits[:, :4], picture.boxes, picture.ignored, design.most_iou)]
         worst = np.argsort(-hits[:, 8], kind="stable")[: 4 * _NEGATIVES_PER_PICTURE].tolist()
         chosen = rng.sample(worst, min(len(worst), _NEGATIVES_PER_PICTURE))
         codes.append(scanner.describe(pyramid, hits[chosen, 4:8]))
@@ -227,8 +233,12 @@ def train_scan(
         negatives = np.concatenate([negatives, mine(design, design.arrays(weights, biases), some, rng)])
         for template, chosen in enumerate(own):
             kept = _support(negatives, weights[template, 0])
-            codes = np.concatenate([positives.codes[chosen], kept])
-            labels = np.arange(len(codes)) < chosen.sum()
+            typical = positives.codes[chosen]
+            if round_:
+                scores = svm_scores(typical, weights[template, 0], 0)
+                typical = typical[scores >= np.quantile(scores, design.outliers)]
+            codes = np.concatenate([typical, kept])
+            labels = np.arange(len(codes)) < len(typical)
             weights[template, 0], biases[template, 0] = fit_svm(
                 codes, labels, _COST, 1 / _core.HOG_CODE_SCALE
             )
