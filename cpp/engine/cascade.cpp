@@ -59,6 +59,9 @@ class Cascade final : public Method {
         return verifier_->output(pyramid, bounds(candidate.corners)) < kVerifierFloor;
       });
     }
+    // A picture that is all plate shows the scan no outline, so the networks also look at the whole of it.
+    const Box whole{0, 0, static_cast<float>(pyramid.width()), static_cast<float>(pyramid.height())};
+    if ((screener_ || refiner_) && whole.width() <= search.max_width) found.push_back({corners_of(whole), 0});
     if (screener_) screener_->apply(pyramid, search.threads, found);
     for (int i = 0; i < options_.refinements; ++i) refiner_->apply(pyramid, search.threads, found);
     for (Candidate& candidate : found) candidate.score = calibration_.probability(candidate.score);

@@ -58,6 +58,8 @@ class Detector:
         Raises:
             ImageError: The picture cannot be used.
         """
+        if region is not None and len(region) != 4:
+            raise ValueError(f"a region is four numbers, x1, y1, x2, y2, not {region!r}")
         return [Plate(*found) for found in self._native.detect(pixels(frame), region)]
 
     def __reduce__(self) -> tuple[type["Detector"], tuple[object, ...]]:

@@ -85,17 +85,19 @@ class ScanDesign:
         return {f"{self.part}/{name}": array for name, array in arrays.items()}
 
 
-DENSE = ScanDesign("dense", (64, 32), 48, 1.15, (Shape(roll=(-5, 5)),), floor=-0.3, jitter=0.45, most_iou=0.4, outliers=0.1)
+DENSE = ScanDesign(
+    "dense", (64, 32), 48, 1.15, (Shape(roll=(-5, 5)),), floor=-0.3, jitter=0.45, most_iou=0.4, outliers=0.1
+)
 CASCADE = ScanDesign(
     "scan",
     (44, 32),
     34,
     1.41,
     (Shape((2.6, math.inf)), Shape((0, 2.6)), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
-    floor=-0.3,
+    floor=-0.6,
     jitter=0.52,
     outliers=0.04,
-    gate=Gate(strength=20, columns=7, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=54),
+    gate=Gate(strength=14, columns=7, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=46),
     bins=6,
     stride=2,
 )
@@ -117,7 +119,9 @@ def _view(
     centre = complex(plate.corners.mean())
     x1, y1, x2, y2 = bounds((plate.corners - centre) * turn(roll))
     scale = (x2 - x1) / design.plate_width * design.scale_step ** (design.jitter * rng.uniform(-1, 1))
-    offset = complex(rng.uniform(-1, 1) * design.stride**0.5, rng.uniform(-1, 1)) * design.jitter * design.cell
+    offset = (
+        complex(rng.uniform(-1, 1) * design.stride**0.5, rng.uniform(-1, 1)) * design.jitter * design.cell
+    )
     pixel = scale / turn(roll)
     middle = centre + complex(x1 + x2, y1 + y2) / 2 / turn(roll) - offset * pixel
     # A margin of one cell gives the outer blocks their true gradients.
