@@ -17,7 +17,7 @@ from lpr.training.refiner_samples import Batch, Batches, Guess
 _PLATES, _NEGATIVES = 60, 68  # in a batch
 _CORNER_WEIGHT = 8.0
 # In plate widths: how far a plate may reach past its labelled box, and how loose that box may be.
-_OVERHANG, _SLACK = 0.01, 0.06
+_OVERHANG, _SLACK = 0.005, 0.09
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ REFINER = RefinerDesign(
         features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
-    steps=11_000,
+    steps=12_000,
     floor=-2,
 )
 

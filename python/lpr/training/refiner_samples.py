@@ -13,7 +13,7 @@ from lpr.training.pictures import Picture, across, bounds, corners_of, points, s
 from lpr.training.scan import CASCADE
 
 _LEAST_WIDTH = 26  # pixels; narrower plates are often unlabelled
-_GUESSES_PER_MEGAPIXEL = 350
+_GUESSES_PER_MEGAPIXEL = 170
 # In a street scene, something this narrow with this logit is more often a distant plate than not.
 _WIDEST_UNLABELLED, _SURE = 64, 2.3
 _EASIEST = 0.01  # how often a mastered negative is drawn, relative to one that fools the network
@@ -38,13 +38,16 @@ def false_guesses(scanner: _core.Scanner, pictures: Sequence[Picture], rng: Rand
     for picture in pictures:
         pyramid = _core.Pyramid(picture.pixels)
         least = _LEAST_WIDTH * rng.uniform(1, CASCADE.scale_step)
-        hits = scanner.scan(pyramid, least, picture.pixels.shape[1], CASCADE.scale_step, -0.5, True)
+        hits = scanner.scan(pyramid, least, picture.pixels.shape[1], CASCADE.scale_step, -0.8, True)
         hits = hits[is_background(hits[:, :4], picture.boxes, picture.ignored)]
         # Strong hits first, with some chance; the narrowest would crowd out the rest.
-        merit = hits[:, 8] + 0.15 * np.log(hits[:, 2] - hits[:, 0]) + [rng.gauss(0, 0.2) for _ in hits]
+        merit = hits[:, 8] + 0.25 * np.log(hits[:, 2] - hits[:, 0]) + [rng.gauss(0, 0.2) for _ in hits]
         most = round(picture.pixels.size / 1e6 * _GUESSES_PER_MEGAPIXEL)
         for x1, y1, x2, y2 in hits[np.argsort(-merit)[:most], :4].tolist():
             guesses.append(Guess(picture, pyramid, complex(x1 + x2, y1 + y2) / 2, complex(x2 - x1)))
+        if not picture.is_close_up:  # the cascade also guesses that a whole picture is a plate
+            height, width = picture.pixels.shape
+            guesses.append(Guess(picture, pyramid, complex(width, height) / 2, complex(width)))
     return guesses
 
 
@@ -110,6 +113,8 @@ class Batches:
         """Shifts in plate widths, and factors that scale and turn."""
         spread = np.where(fine[:, None], (0.025, 0.02, 0.045, 0.05), (0.1, 0.07, 0.16, 0.04))
         x, y, log_scale, angle = (self._rng.standard_normal(spread.shape).clip(-2.6, 2.6) * spread).T
+        # The recess round a plate is a strong hit too, and must lead to the plate.
+        log_scale += ~fine * (self._rng.random(len(fine)) < 0.25) * (0.45 - 0.6 * log_scale)
         return x + 1j * y, np.exp(log_scale + 1j * angle)
 
     def _next_negatives(self, count: int) -> NDArray[np.int_]:
@@ -142,6 +147,7 @@ class Batches:
         shifts, factors = self._errors(fine)
         centres = np.r_[corners.mean(axis=1), [g.centre for g in false]] + shifts * edges
         edges *= factors
+        edges[plates:] *= np.exp(1j * rng.uniform(-0.5, 0.5, negatives) * (rng.random(negatives) < 0.15))
         sources = [_core.Pyramid(self._plates[i].pixels) for i in chosen] + [g.source() for g in false]
         height, width = self._size
         places = zip(sources, centres.tolist(), (edges / self._plate_width).tolist(), strict=True)

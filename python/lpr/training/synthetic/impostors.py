@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from lpr.training.synthetic.lettering import Lettering, expand, pseudo_words
-from lpr.training.synthetic.paint import Grey, finish, stamp
+from lpr.training.synthetic.paint import Grey, clouds, finish, stamp
 
 _CLOCKS = ("20##-[01]#-[012]#", "[012]#:[012345]#:##", "[01]#/[012]#/20##", "##:##:## [AP]M")
 _PHONES = ("0###-### ####", "(###) ###-####", "+## ### ### ###", "1-800-###-####", "0## ## ## ##")
@@ -108,6 +108,20 @@ def _lamp(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
     return pixels, cv2.blur(rim, (5, 5))
 
 
+def _panel(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
+    """The shape of a plate with no characters: a mirror, a reflector, a handle, a patch of stone."""
+    height, width = 40, rng.randint(60, 190)
+    canvas = np.full((height, width), rng.uniform(25, 235), np.float32)
+    for cells in (rng.randint(2, 4), rng.randint(6, 24)):
+        canvas += clouds(rng, height, width, cells) * 30 * rng.random() ** 2
+    for _spot in range(rng.choice((0, 1, 2, 2, 3))):
+        centre, radii = (rng.randrange(width), rng.randrange(height)), (rng.randint(2, 12), rng.randint(2, 12))
+        cv2.ellipse(canvas, centre, radii, 0, 0, 360, rng.uniform(0, 255), cv2.FILLED)
+    if rng.random() < 0.4:
+        cv2.rectangle(canvas, (0, 0), (width - 1, height - 1), rng.uniform(0, 255), rng.randint(2, 7))
+    return finish(canvas), np.full(canvas.shape, 255, np.uint8)
+
+
 KINDS: dict[str, Callable[[Random, Lettering], tuple[Grey, Grey]]] = {
     "clock": _clock,
     "badge": _badge,
@@ -116,6 +130,7 @@ KINDS: dict[str, Callable[[Random, Lettering], tuple[Grey, Grey]]] = {
     "sign": _sign,
     "grille": _grille,
     "lamp": _lamp,
+    "panel": _panel,
 }
 
 
