@@ -1,4 +1,5 @@
 // The default method. Each stage costs more for each window than the one before, and sees fewer.
+#include <algorithm>
 #include <optional>
 #include <stdexcept>
 
@@ -53,7 +54,10 @@ class Cascade final : public Method {
     std::vector<Candidate> found =
         merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, options_.gate), floor,
                    budget(pyramid, search, 1000, 2), kSkipWithin);
-    keep_best(found, budget(pyramid, search, 100, 0.25));
+    // In clutter, only the best of those that the SVMs reject get a second chance.
+    const auto accepted = std::count_if(found.begin(), found.end(), [](const Candidate& c) { return c.score > 0; });
+    keep_best(found, std::clamp(static_cast<std::size_t>(accepted), budget(pyramid, search, 24, 0.03),
+                                budget(pyramid, search, 200, 0.8)));
     if (verifier_) {
       discard(found, [&](const Candidate& candidate) {
         return verifier_->output(pyramid, bounds(candidate.corners)) < kVerifierFloor;

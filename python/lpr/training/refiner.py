@@ -48,7 +48,7 @@ SCREENER = RefinerDesign(
     layers=_stack(_halving(32), _halving(32), Layer(32), features=Layer(64, (4, 5), padding=(0, 0))),
     fine_share=0,
     steps=10_000,
-    floor=-2,
+    floor=-1,
 )
 REFINER = RefinerDesign(
     "refiner",
@@ -64,7 +64,7 @@ REFINER = RefinerDesign(
     ),
     fine_share=0.7,
     steps=12_000,
-    floor=-2,
+    floor=-1.5,
 )
 
 

@@ -94,7 +94,7 @@ CASCADE = ScanDesign(
     34,
     1.41,
     (Shape((2.6, math.inf)), Shape((0, 2.6)), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
-    floor=-0.6,
+    floor=-0.5,
     jitter=0.52,
     outliers=0.04,
     gate=Gate(strength=14, columns=7, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=46),
