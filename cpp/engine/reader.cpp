@@ -104,7 +104,7 @@ class Reader::Engine {
     reading.text = to_utf8(best.text);
     reading.score = evidence.score();
     reading.char_scores = character_probabilities(evidence.guesses);
-    if (prior_.respells) reading.matches_format = prior_.formats.fits(best.text);
+    if (prior_.named) reading.matches_format = prior_.formats.fits(best.text);
     reading.legibility = 1;
     reading.text_corners = evidence.text;
     reading.light_ink = evidence.light_ink;

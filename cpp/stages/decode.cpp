@@ -86,6 +86,13 @@ void merge(Guesses& guesses, const Guess& guess, Same same) {
   }
 }
 
+// Latin plates come in formats that we do not know, and as vanity plates; Chinese ones hardly do. Without
+// this, a logo at the start of a plate passes for a province.
+float misfit_of(std::u32string_view text, const Prior& prior) {
+  const bool unheard_of = !prior.named && std::any_of(text.begin(), text.end(), is_ideograph);
+  return unheard_of ? prior.misfit * prior.misfit * prior.misfit : prior.misfit;
+}
+
 bool identical(char32_t a, char32_t b) { return a == b; }
 bool alike(char32_t a, char32_t b) { return (a == U'O' ? U'0' : a) == (b == U'O' ? U'0' : b); }
 
@@ -164,8 +171,8 @@ Guesses weigh(const Guesses& guesses, const Prior& prior) {
     listed += guess.probability;
     // No format makes an illegible plate more legible.
     const bool fits = guess.text.empty() || prior.formats.fits(guess.text);
-    merge(spellings, {guess.text, guess.probability * (fits ? 1 : prior.misfit)}, identical);
-    if (fits || !prior.respells) continue;
+    merge(spellings, {guess.text, guess.probability * (fits ? 1 : misfit_of(guess.text, prior))}, identical);
+    if (fits || !prior.named) continue;
     if (const auto respelt = prior.formats.respell(guess.text)) {
       const float weight = std::pow(kStrokeExchange, static_cast<float>(respelt->strokes));
       merge(spellings, {respelt->text, guess.probability * weight}, identical);

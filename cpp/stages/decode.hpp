@@ -30,8 +30,8 @@ Guesses pool(const std::vector<Guesses>& looks);
 
 struct Prior {
   Formats formats;
-  float misfit;   // the weight of a text that fits no format, where one that fits has 1
-  bool respells;  // whether look-alikes may be exchanged to make a text fit
+  float misfit;  // the weight of a text that fits no format, where one that fits has 1
+  bool named;    // the user chose the formats, so look-alikes may be exchanged to make a text fit
 };
 
 // The guesses given the prior. Texts that differ only in O and 0 become one, in its likeliest spelling:

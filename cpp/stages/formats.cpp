@@ -19,8 +19,7 @@ bool is_separator(char32_t c) { return c == U' ' || c == U'-' || c == U'.' || c 
 // A character that stands for itself, in upper case.
 char32_t literal(char32_t c) {
   if (c >= U'a' && is_letter(c - 32)) return c - 32;
-  const bool ideograph = c >= U'\u4E00' && c <= U'\u9FFF';
-  if (is_letter(c) || is_digit(c) || ideograph) return c;
+  if (is_letter(c) || is_digit(c) || is_ideograph(c)) return c;
   throw std::invalid_argument("'" + to_utf8({&c, 1}) + "' is not a character that is read from plates");
 }
 

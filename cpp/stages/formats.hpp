@@ -17,6 +17,8 @@ namespace lpr {
 std::u32string from_utf8(std::string_view text);
 std::string to_utf8(std::u32string_view text);
 
+inline bool is_ideograph(char32_t c) { return c >= U'\u4E00' && c <= U'\u9FFF'; }
+
 class Formats {
  public:
   static constexpr std::size_t kLongestText = 16;

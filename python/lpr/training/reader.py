@@ -119,10 +119,6 @@ def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1
     }
 
 
-def _native(arrays: Arrays) -> _core.Reader:
-    return _core.Reader(_core.Model(modelfile.encode(arrays)), None, None, "")
-
-
 def _calibrated(network: Network, sampler: Sampler, held_out: Sequence[RealPlate]) -> Arrays:
     """The export whose text scores have the least Brier score, on the plates and as many synthetic ones."""
     ranges = _patches(sampler.batch(_RANGE_SAMPLES))
@@ -130,7 +126,8 @@ def _calibrated(network: Network, sampler: Sampler, held_out: Sequence[RealPlate
     texts = [plate.text for plate in held_out] + [sample.text for sample in drawn]
 
     def brier_score(temperature: float) -> float:
-        reader = _native(_export(network, ranges, temperature))
+        model = _core.Model(modelfile.encode(_export(network, ranges, temperature)))
+        reader = _core.Reader(model, None, None, "")
         readings = [reader.read(plate.pixels, plate.corners) for plate in held_out]
         readings += [reader.read_crop(sample.patch) for sample in drawn]
         right = np.array(
@@ -173,7 +170,7 @@ def train_reader(
     surveyor = work / "surveyor.lpr"
     if not surveyor.exists():
         modelfile.write(surveyor, _export(network, _patches(sampler.batch(_RANGE_SAMPLES))))
-    training = survey(_native(modelfile.read(surveyor)), training)
+    training = survey(modelfile.load(surveyor)[0], training)
     _LOG.info("%d real plates have a credible text", len(training))
     sampler.use(training)
     fit(network, loss_at, schedule, checkpoint)

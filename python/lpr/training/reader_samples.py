@@ -117,6 +117,14 @@ def _warp(picture: Grey, view: NDArray[np.float32], width: int, height: int) -> 
     return cv2.warpPerspective(picture, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
 
 
+def _crop_at_text(rng: Random, patch: Grey, text: NDArray[np.float32]) -> None:
+    """Repeat a column outward from each end of the text, as the core does past the border of a tight crop."""
+    left = min(max(round(text[:, 0].min() * WIDTH + rng.uniform(-4, 2)), 0), WIDTH - 1)
+    right = min(max(round(text[:, 0].max() * WIDTH + rng.uniform(-3, 3)), 0), WIDTH - 1)
+    patch[:, :left] = patch[:, left, None]
+    patch[:, right:] = patch[:, right, None]
+
+
 class Sampler:
     """An endless seeded stream of samples."""
 
@@ -176,6 +184,8 @@ class Sampler:
             synthetic.mount(rng, scene, corners)
         synthetic.paste(rng, scene, face.pixels, corners)
         patch = self._photograph(scene, face.pitch * scene.shape[1] / across, severity)
+        if rng.random() < 0.08:
+            _crop_at_text(rng, patch, text)
         return _shown(Sample(patch, face.text, False, text, face.light_ink), second)
 
     def real_plate(self) -> Sample:

@@ -16,6 +16,8 @@ from lpr.training.synthetic.lettering import text_of
 from lpr.training.synthetic.paint import Grey
 from lpr.training.synthetic.scene import rectangle
 
+# A set whose name starts with one of these holds that country's plates, which exposes partial labels.
+_COUNTRIES = {"india": "in", "indonesia": "id", "romania": "ro"}
 _KEPT_WIDTH = 150  # plates are kept no wider than this
 
 
@@ -28,6 +30,7 @@ class RealPlate:
     text: str
     model_labelled: bool
     held_out: bool
+    country: str | None
     text_corners: NDArray[np.float32] | None = None
     light_ink: bool = False
 
@@ -45,19 +48,22 @@ def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
     """The plates of sets of scenes or crops, and some of the scenes with their plates painted out."""
     plates, backgrounds = [], []
     for folder in folders:
+        country = _COUNTRIES.get(folder.name.partition("-")[0])
         if (folder / "labels.csv").exists():
             for crop in read_crops(folder):
                 picture: Grey = _core.grey(pixels(crop.path))
                 cut = _cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
                 plates.append(
-                    RealPlate(*cut, text_of(crop.text), crop.model_labelled, is_held_out(crop.group))
+                    RealPlate(*cut, text_of(crop.text), crop.model_labelled, is_held_out(crop.group), country)
                 )
             continue
         for index, scene in enumerate(read_scenes(folder)):
             picture, held_out = _core.grey(pixels(scene.path)), is_held_out(scene.group)
             for label in scene.plates:
                 cut = _cut_out(picture, np.array(label.corners or rectangle(*label.box), np.float32))
-                plates.append(RealPlate(*cut, text_of(label.text or ""), label.model_labelled, held_out))
+                plates.append(
+                    RealPlate(*cut, text_of(label.text or ""), label.model_labelled, held_out, country)
+                )
             if index % 3 == 0 and not held_out and min(picture.shape) >= 128:
                 for box in (*(label.box for label in scene.plates), *scene.ignored):
                     left, top, right, bottom = (max(0, round(edge)) for edge in box)
@@ -69,7 +75,11 @@ def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
 def _settled_text(plate: RealPlate, reading: _core.Reading) -> str:
     """The text to train on, or none if the label and the reading cannot be reconciled."""
     label, read = vehicle_group(plate.text), vehicle_group(reading.text)
-    if label == read or (label and not plate.model_labelled):
+    if label and not plate.model_labelled:
+        return plate.text
+    if reading.matches_format is False:
+        return ""
+    if label == read:
         return plate.text
     if label.replace("I", "1") == read.replace("I", "1") and reading.score > 0.4:
         return reading.text  # a general text reader does not know where plates have a bare stroke for 1
@@ -80,11 +90,12 @@ def _settled_text(plate: RealPlate, reading: _core.Reading) -> str:
     return plate.text if reading.score < 0.7 and len(label) >= len(read) else ""
 
 
-def survey(reader: _core.Reader, plates: Iterable[RealPlate]) -> list[RealPlate]:
+def survey(model: _core.Model, plates: Iterable[RealPlate]) -> list[RealPlate]:
     """The plates that have a credible text, with the place of that text where the reader found all of it."""
+    readers = {country: _core.Reader(model, country, None, "") for country in (None, *_COUNTRIES.values())}
     kept = []
     for plate in plates:
-        reading = reader.read(plate.pixels, plate.corners)
+        reading = readers[plate.country].read(plate.pixels, plate.corners)
         text = _settled_text(plate, reading)
         if text:
             found = np.array(reading.text_corners, np.float32) if len(reading.text) == len(text) else None

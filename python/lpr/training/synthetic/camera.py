@@ -79,9 +79,9 @@ def degrade(rng: Random, picture: Grey, pitch: float, severity: float | None = N
     # One of three causes takes most of the detail.
     focus, motion, coarseness = (severity * rng.uniform(0, 0.5) for _ in range(3))
     cause = rng.random()
-    if cause < 0.35:
+    if cause < 0.28:
         focus = severity
-    elif cause < 0.5:
+    elif cause < 0.4:
         motion = severity
     else:
         coarseness = severity
@@ -97,11 +97,11 @@ def degrade(rng: Random, picture: Grey, pitch: float, severity: float | None = N
     canvas = _expose(rng, canvas, min(severity, 1))
     contrast = float(cv2.meanStdDev(canvas)[1][0, 0])
     canvas = canvas + noise(rng, *canvas.shape) * (contrast * 0.17 * rng.random() ** 3)
-    if rng.random() < 0.3:  # the sharpening of phones and surveillance cameras
+    if rng.random() < 0.35:  # the sharpening of phones and surveillance cameras
         canvas += (canvas - cv2.GaussianBlur(canvas, (5, 5), 1.3)) * rng.uniform(0.3, 2)
     result = finish(canvas)
     if rng.random() < 0.55:
-        quality = rng.randint(25 if contrast > 25 and pitch * scale > 8 else 60, 92)
+        quality = rng.randint(20 if contrast > 25 else 50, 90)
         encoded = cv2.imencode(".jpg", result, (cv2.IMWRITE_JPEG_QUALITY, quality))[1]
         result = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return cv2.resize(result, (width, height)) if scale < 1 else result

@@ -103,7 +103,7 @@ def draw_face(rng: Random, lettering: Lettering, layout: str | None = None) -> F
     printed = expand(rng, rng.choice(plan["formats"]))
     coverage, text_area, pitch = _registration(blank, plan, printed, bands)
     canvas += (ink - canvas) * coverage
-    if rng.random() < 0.45:
+    if rng.random() < 0.55:
         _emboss(blank, coverage)
     decorate(ornaments.OVER)
     return Face(finish(canvas), text_of(printed), name, aspect, text_area, pitch, ink > ground)

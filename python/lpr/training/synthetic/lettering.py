@@ -23,7 +23,7 @@ _CHOICES = {
     "#": digits,
     "?": ascii_uppercase + 2 * digits,
     "%": _UNMISTAKABLE,
-    "&": _UNMISTAKABLE + 3 * digits,
+    "&": _UNMISTAKABLE + 5 * digits,
     "$": PROVINCES,
     "_": ["", " ", " ", " ", "-", "-", "·", "*", "*", "*"],
 }
@@ -62,6 +62,12 @@ def gap(width: float) -> Grey:
     return np.zeros((LINE, max(1, round(width))), np.uint8)
 
 
+def _lines(masks: list[Grey]) -> Grey:
+    """Small, bold lines of capitals, one above the other."""
+    column = np.vstack([shrink(mask[TOP - 4 : BASE + 4], 64, 48) for mask in masks])
+    return cv2.dilate(column, np.ones((3, 2), np.uint8))
+
+
 class Lettering:
     """The typefaces, with a stock of ready slogans and emblems."""
 
@@ -91,14 +97,20 @@ class Lettering:
             height = rng.choice((rng.randint(12, 26), rng.randint(24, LINE)))
             mask = gap(min(height * rng.uniform(0.4, 1.1), rng.choice((18, 26, 44))))
             top = middle - height // 2
-            emblem = shrink(rng.choice(self.emblems), mask.shape[1], height)
+            emblem = rng.choice(self.emblems)
+            if mask.shape[1] > 22 and rng.random() < 0.25:  # a logo with a name
+                name = _lines([self.phrase(rng, expand(rng, "@{3,5}"))])
+                emblem = np.vstack(
+                    [shrink(name, len(emblem), rng.randint(16, 36)), emblem][:: rng.choice((1, -1))]
+                )
+            emblem = shrink(emblem, mask.shape[1], height)
             mask[top : top + height] = emblem * min(1, rng.uniform(0.35, 1.3))
         elif mark == ":":
-            count = rng.choice((2, 2, 3))
-            letters = [typeface.cell(rng.choice(ascii_uppercase)) for _ in range(count)]
-            column = np.vstack([shrink(each[TOP - 4 : BASE + 4], 24, 48) for each in letters])
-            mask = gap(letters[0].shape[1] * rng.uniform(0.5, 0.95))
-            column = cv2.dilate(column, np.ones((rng.randint(1, 4),) * 2, np.uint8))
+            stacked = rng.choice((typeface, self.typeface(rng, "any", "office", "gothic")))
+            column = _lines(
+                [stacked.cell(rng.choice(ascii_uppercase)) for _ in range(rng.choice((2, 2, 2, 3)))]
+            )
+            mask = gap(typeface.cell("H").shape[1] * rng.uniform(0.5, 1.1))
             mask[TOP - 2 : BASE + 2] = shrink(column, mask.shape[1], CAP + 4)
         elif mark == " ":
             mask = gap(space)
