@@ -63,7 +63,8 @@ def test_a_padded_first_layer_is_refused():
         Network((8, 8), [Layer(16), Layer(1)])
 
 
-def test_training_the_reader_is_seeded_and_gives_a_usable_model(tmp_path, shared, font_folders):
+def test_training_the_reader_is_seeded_and_gives_a_usable_model(tmp_path, monkeypatch, shared, font_folders):
+    monkeypatch.setattr(reader, "_RANGE_SAMPLES", 16)
     data = [shared / "data" / "train" / "india-street"]
     first, second = (reader.train_reader(data, font_folders, tmp_path / name, 3, steps=4) for name in "ab")
     assert all(np.array_equal(first[name], second[name]) for name in first)

@@ -50,7 +50,7 @@ LAYERS = (
 )
 STEPS = 40_000
 _BATCH = 48
-_TEMPERATURES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.2)
+_TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.3)
 _RANGE_SAMPLES = 512  # that set the ranges of the 8-bit activations
 
 
@@ -108,11 +108,15 @@ def _misframing(output: Tensor, samples: Sequence[Sample]) -> Tensor:
     return (true_within * on_text + 3 * entropy(within, true_within, reduction="none")).mean((1, 2)).sum()
 
 
-def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1.0) -> Arrays:
-    arrays = export(network, "reader", patches)
-    units = np.array([1 / temperature] * _CLASSES + list(_FRAME_UNITS), np.float32)
-    for name in ("scale", "bias"):
-        arrays[f"reader/{len(LAYERS) - 1}/{name}"] *= units
+def _rescaled(arrays: Arrays, of_classes: float, of_the_rest: Sequence[float]) -> Arrays:
+    """The network with its outputs multiplied."""
+    factors = np.array([of_classes] * _CLASSES + list(of_the_rest), np.float32)
+    names = [f"reader/{len(LAYERS) - 1}/{name}" for name in ("scale", "bias")]
+    return arrays | {name: arrays[name] * factors for name in names}
+
+
+def _export(network: Network, patches: NDArray[np.uint8]) -> Arrays:
+    arrays = _rescaled(export(network, "reader", patches), 1, _FRAME_UNITS)
     return arrays | {
         "reader/alphabet": np.array([ord(char) for char in ALPHABET], np.int32),
         "reader/margins": np.array([MARGIN, TEXT_MARGIN], np.float32),
@@ -121,12 +125,15 @@ def _export(network: Network, patches: NDArray[np.uint8], temperature: float = 1
 
 def _calibrated(network: Network, sampler: Sampler, held_out: Sequence[RealPlate]) -> Arrays:
     """The export whose text scores have the least Brier score, on the plates and as many synthetic ones."""
-    ranges = _patches(sampler.batch(_RANGE_SAMPLES))
-    drawn = [sampler.synthetic_plate() for _ in range(max(len(held_out), 16))]
+    arrays = _export(network, _patches(sampler.batch(_RANGE_SAMPLES)))
+    drawn = [sampler.synthetic_plate() for _ in range(max(len(held_out), 4))]
     texts = [plate.text for plate in held_out] + [sample.text for sample in drawn]
 
+    def tempered(temperature: float) -> Arrays:
+        return _rescaled(arrays, 1 / temperature, [1] * len(_FRAME_UNITS))
+
     def brier_score(temperature: float) -> float:
-        model = _core.Model(modelfile.encode(_export(network, ranges, temperature)))
+        model = _core.Model(modelfile.encode(tempered(temperature)))
         reader = _core.Reader(model, None, None, "")
         readings = [reader.read(plate.pixels, plate.corners) for plate in held_out]
         readings += [reader.read_crop(sample.patch) for sample in drawn]
@@ -140,7 +147,7 @@ def _calibrated(network: Network, sampler: Sampler, held_out: Sequence[RealPlate
         _LOG.info("temperature %.1f: %.3f right, Brier score %.4f", temperature, right.mean(), score)
         return score
 
-    return _export(network, ranges, min(_TEMPERATURES, key=brier_score))
+    return tempered(min(_TEMPERATURES, key=brier_score))
 
 
 def train_reader(
