@@ -47,7 +47,7 @@ SCREENER = RefinerDesign(
     plate_width=27,
     layers=_stack(_halving(32), _halving(32), Layer(32), features=Layer(64, (4, 5), padding=(0, 0))),
     fine_share=0,
-    steps=10_000,
+    steps=14_000,
     floor=-1,
 )
 REFINER = RefinerDesign(

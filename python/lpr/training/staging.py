@@ -50,11 +50,11 @@ def _erase(stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
 def _frame(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
     """Sometimes end the picture beside or a little inside the corners; the core repeats its border."""
     chance = rng.random()
-    if chance > 0.14:
+    if chance > 0.2:
         return
-    sides = range(4) if chance < 0.06 else [rng.randrange(4)]
+    sides = range(4) if chance < 0.08 else [rng.randrange(4)]
     x1, y1, x2, y2 = bounds(corners)
-    reach = (-0.02, 0.12) if len(sides) == 4 else (-0.1, 0.15)
+    reach = (-0.04, 0.15, 0) if len(sides) == 4 else (-0.3, 0.15, -0.05)
     for side in sides:
         edge, size = [
             (y1, y2 - y1),
@@ -62,7 +62,7 @@ def _frame(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128
             (STAGE_HEIGHT - y2, y2 - y1),
             (x1, x2 - x1),
         ][side]
-        turned, border = np.rot90(stage, side), max(round(edge - size * rng.uniform(*reach)), 0)
+        turned, border = np.rot90(stage, side), max(round(edge - size * rng.triangular(*reach)), 0)
         turned[:border] = turned[border]
 
 
