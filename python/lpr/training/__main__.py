@@ -7,10 +7,12 @@ from pathlib import Path
 
 from lpr import modelfile
 from lpr.errors import Error
+from lpr.extras import needs_extras
 
 
 def main() -> None:
-    from lpr.training.recipe import PARTS, Recipe
+    with needs_extras("train", "nets"):
+        from lpr.training.recipe import PARTS, Recipe
 
     parser = ArgumentParser("python -m lpr.training", description=__doc__)
     add = parser.add_argument
@@ -24,15 +26,15 @@ def main() -> None:
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
     recipe = Recipe(arguments.data, arguments.fonts, arguments.work, arguments.seed)
-    try:
-        arguments.work.mkdir(parents=True, exist_ok=True)
-        for name, train in PARTS.items():
-            if name in arguments.parts:
-                model = modelfile.read(arguments.out if arguments.out.exists() else None)
-                modelfile.update(arguments.out, train(recipe, model))
-    except (Error, OSError) as error:
-        sys.exit(f"{parser.prog}: {error}")
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    for name, train in PARTS.items():
+        if name in arguments.parts:
+            model = modelfile.read(arguments.out if arguments.out.exists() else None)
+            modelfile.update(arguments.out, train(recipe, model))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except (Error, OSError) as error:
+        sys.exit(f"lpr.training: {error}")
