@@ -16,8 +16,14 @@ if TYPE_CHECKING:
     from lpr._core import simd_target
     from lpr.detector import Detector, detect
     from lpr.drawing import draw
+    from lpr.evaluation import evaluate
     from lpr.options import Cascade, Dense, Edges
     from lpr.reader import Reader, read
+    from lpr.redaction import redact
+    from lpr.supervision import to_supervision
+    from lpr.tracking import Event, Tracker
+    from lpr.training import train
+    from lpr.video import watch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,16 +33,23 @@ __all__ = [
     "Detector",
     "Edges",
     "Error",
+    "Event",
     "ImageError",
     "ModelError",
     "Plate",
     "Reader",
+    "Tracker",
     "detect",
     "draw",
+    "evaluate",
     "features",
     "read",
+    "redact",
     "reference",
     "simd_target",
+    "to_supervision",
+    "train",
+    "watch",
 ]
 
 # Imported on first use, so that a program pays only for what it calls.
@@ -45,13 +58,20 @@ _MODULE_OF = {
     "Dense": "options",
     "Detector": "detector",
     "Edges": "options",
+    "Event": "tracking",
     "Reader": "reader",
+    "Tracker": "tracking",
     "detect": "detector",
     "draw": "drawing",
+    "evaluate": "evaluation",
     "features": "features",
     "read": "reader",
+    "redact": "redaction",
     "reference": "reference",
     "simd_target": "_core",
+    "to_supervision": "supervision",
+    "train": "training",
+    "watch": "video",
 }
 
 if not TYPE_CHECKING:

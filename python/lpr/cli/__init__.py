@@ -6,8 +6,9 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 
-from lpr.cli.arguments import UsageError, build_parser
+from lpr.cli.arguments import COMMANDS, UsageError, choose_command, command_parser
 from lpr.cli.console import complain
 from lpr.errors import Error
 
@@ -38,13 +39,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    arguments = build_parser().parse_args(argv)
-
-    with _permanent_objects():
-        from lpr.cli import find
-
+    name, rest = choose_command(argv)
     try:
-        return 0 if find.run(arguments) else FAILED
+        with _permanent_objects():
+            command = import_module(f"lpr.cli.{COMMANDS[name].module}")
+        parser = command_parser(name)
+        command.add_options(parser, name)
+        return 0 if command.run(parser.parse_args(rest)) else FAILED
     except (UsageError, Error) as error:
         complain(str(error))
         return WRONG_CALL

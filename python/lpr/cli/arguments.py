@@ -1,17 +1,36 @@
-"""The commands and their options."""
+"""The commands, and the options that several of them share."""
 
-from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, Action, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import lpr
 from lpr.plate import Box
 
-_EXIT_STATUS = "Exit status: 0 if every picture was processed, 1 if any failed, 2 for a wrong call."
+DETECTOR_OPTIONS = ("method", "min_width", "max_width", "threshold")
+_EXIT_STATUS = "Exit status: 0 if every input was processed, 1 if any failed, 2 for a wrong call."
 
 
 class UsageError(Exception):
     """The command was called wrongly, and has processed nothing."""
+
+
+class Command(NamedTuple):
+    """`module`, in this package, has `add_options(parser, name)` and `run(arguments)`, true on success."""
+
+    module: str
+    summary: str
+
+
+COMMANDS = {
+    "detect": Command("find", "find the plates in pictures"),
+    "read": Command("find", "find and read the plates in pictures"),
+    "watch": Command("watch", "report each vehicle in a video, camera or stream"),
+    "redact": Command("redact", "cover the plates in pictures and videos"),
+    "train": Command("train", "train a model on labelled pictures"),
+    "evaluate": Command("evaluate", "measure a model on labelled pictures"),
+}
 
 
 class _Version(Action):
@@ -25,46 +44,54 @@ class _Version(Action):
         parser.exit()
 
 
-def build_parser() -> ArgumentParser:
+def choose_command(argv: Sequence[str] | None) -> tuple[str, list[str]]:
+    """The command's name, and the arguments that are left for its own parser."""
     parser = ArgumentParser("plates", description="Find and read licence plates.", epilog=_EXIT_STATUS)
     parser.add_argument(
         "--version", action=_Version, nargs=0, default=SUPPRESS, help="show the version and instruction set"
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, summary in ("detect", "find the plates in pictures"), ("read", "find and read the plates"):
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary.capitalize()}.", epilog=_EXIT_STATUS
-        )
-        _add_batch_options(command)
-        _add_detector_options(command)
-    _add_reader_options(commands.choices["read"])
+    for name, command in COMMANDS.items():
+        commands.add_parser(name, help=command.summary, add_help=False)
+    chosen, rest = parser.parse_known_args(argv)
+    return chosen.command, rest
+
+
+def command_parser(name: str) -> ArgumentParser:
+    """A parser for one command, to which its module adds the options."""
+    description = f"{COMMANDS[name].summary.capitalize()}."
+    parser = ArgumentParser(f"plates {name}", description=description, epilog=_EXIT_STATUS)
+    parser.set_defaults(command=name)
     return parser
 
 
-def _add_batch_options(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a picture, a folder (recursive), or - for standard input")
-    add("--json", action="store_true", help="print one JSON object for each picture")
-    add("--draw", type=Path, metavar="DIR", help="save each picture in DIR with its plates outlined")
-    add("--jobs", type=int, metavar="N", help="pictures to work on at once (default: one for each core)")
-    add("--model", type=Path, metavar="FILE", help="a model file (default: the shipped model)")
-
-
-def _add_detector_options(parser: ArgumentParser) -> None:
+def add_detector_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("finding").add_argument
+    add("--model", type=Path, metavar="FILE", help="a model file (default: the shipped model)")
     add("--method", choices=("cascade", "dense", "edges"), help="default: cascade, the fastest and best")
     add("--min-width", type=float, metavar="N", help="the narrowest plate, in pixels (default: 24 to 48)")
     add("--max-width", type=float, metavar="N", help="the widest plate, in pixels (default: any)")
     add("--threshold", type=float, metavar="P", help="the lowest score to report, from 0 to 1")
-    add("--region", type=_region, metavar="X1,Y1,X2,Y2", help="search only this part, in pixels")
 
 
-def _add_reader_options(parser: ArgumentParser) -> None:
+def add_region_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--region", type=_region, metavar="X1,Y1,X2,Y2", help="search only here, in pixels")
+
+
+def add_reader_options(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading").add_argument
-    add("--crops", action="store_true", help="each picture is already one plate: do not search")
     add("--country", metavar="CODE", help="prefer this country's formats, such as de, br or cn")
     add("--pattern", metavar="P", help="prefer this format: @ is a letter, # a digit, ? either, [AB] a set")
     add("--formats", type=Path, metavar="FILE", help="a file of your own formats, for --country")
+
+
+def detector_of(arguments: Namespace) -> "lpr.Detector":
+    options = {name: value for name in DETECTOR_OPTIONS if (value := getattr(arguments, name)) is not None}
+    return lpr.Detector(model=arguments.model, **options)
+
+
+def reader_of(arguments: Namespace) -> "lpr.Reader":
+    return lpr.Reader(arguments.country, arguments.pattern, arguments.model, arguments.formats)
 
 
 def _region(text: str) -> Box:

@@ -1,17 +1,26 @@
 """`plates detect` and `plates read`."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
 import lpr
 from lpr.batch import run_batch
-from lpr.cli.arguments import UsageError
+from lpr.cli.arguments import (
+    DETECTOR_OPTIONS,
+    UsageError,
+    add_detector_options,
+    add_reader_options,
+    add_region_option,
+    detector_of,
+    reader_of,
+)
 from lpr.cli.console import Progress, complain, complaint
 from lpr.cli.inputs import STANDARD_INPUT, Input, Inputs
 from lpr.cli.outputs import OutputFolder
@@ -22,7 +31,18 @@ from lpr.plate import Plate
 
 Finder: TypeAlias = Callable[[ImageSource], list[Plate]]
 
-_DETECTOR_OPTIONS = ("method", "min_width", "max_width", "threshold")
+
+def add_options(parser: ArgumentParser, command: str) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a picture, a folder (recursive), or - for standard input")
+    add("--json", action="store_true", help="print one JSON object for each picture")
+    add("--draw", type=Path, metavar="DIR", help="save each picture in DIR with its plates outlined")
+    add("--jobs", type=int, metavar="N", help="pictures to work on at once (default: one for each core)")
+    add_region_option(parser)
+    add_detector_options(parser)
+    if command == "read":
+        add("--crops", action="store_true", help="each picture is already one plate: do not search")
+        add_reader_options(parser)
 
 
 def run(arguments: Namespace) -> bool:
@@ -56,18 +76,17 @@ def run(arguments: Namespace) -> bool:
 def _finder(arguments: Namespace) -> Finder:
     if arguments.command == "detect":
         return partial(_detector(arguments).detect, region=arguments.region)
-    reader = lpr.Reader(arguments.country, arguments.pattern, arguments.model, arguments.formats)
+    reader = reader_of(arguments)
     if not arguments.crops:
         return partial(reader.find, detector=_detector(arguments), region=arguments.region)
-    for name in (*_DETECTOR_OPTIONS, "region"):
+    for name in (*DETECTOR_OPTIONS, "region"):
         if getattr(arguments, name) is not None:
             raise UsageError(f"--{name.replace('_', '-')} is for finding plates, which --crops leaves out")
     return lambda crop: [reader.read_crop(crop)]
 
 
 def _detector(arguments: Namespace) -> lpr.Detector:
-    options = {name: value for name in _DETECTOR_OPTIONS if (value := getattr(arguments, name)) is not None}
-    detector = lpr.Detector(model=arguments.model, **options)
+    detector = detector_of(arguments)
     detector.detect(np.zeros((1, 1), np.uint8), arguments.region)  # Refuses a senseless region up front.
     return detector
 

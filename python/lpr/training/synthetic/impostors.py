@@ -115,7 +115,10 @@ def _panel(rng: Random, _: Lettering) -> tuple[Grey, Grey]:
     for cells in (rng.randint(2, 4), rng.randint(6, 24)):
         canvas += clouds(rng, height, width, cells) * 30 * rng.random() ** 2
     for _spot in range(rng.choice((0, 1, 2, 2, 3))):
-        centre, radii = (rng.randrange(width), rng.randrange(height)), (rng.randint(2, 12), rng.randint(2, 12))
+        centre, radii = (
+            (rng.randrange(width), rng.randrange(height)),
+            (rng.randint(2, 12), rng.randint(2, 12)),
+        )
         cv2.ellipse(canvas, centre, radii, 0, 0, 360, rng.uniform(0, 255), cv2.FILLED)
     if rng.random() < 0.4:
         cv2.rectangle(canvas, (0, 0), (width - 1, height - 1), rng.uniform(0, 255), rng.randint(2, 7))
