@@ -1,19 +1,82 @@
 """Writes files that are either whole or absent."""
 
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import BinaryIO
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Open a hidden file beside `path`, which takes its place if the block ends without an error."""
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    """Open a hidden file beside `path`, which takes its place if the block ends without an error.
+
+    The hidden file's name follows from `path`, so the next write removes what a killed one has left.
+    Two writers of one path take turns.
+    """
+    partial = path.with_name(f".{blake2b(os.fsencode(path.name), digest_size=8).hexdigest()}.partial")
+    with _claimed(partial) as file:
+        try:
+            with file:
+                yield file
+            partial.replace(path)
+        except BaseException:
+            partial.unlink(missing_ok=True)
+            raise
+
+
+if sys.platform == "win32":
+
+    def lock(file: BinaryIO, wait: bool = True) -> None:
+        """Windows has no advisory locks."""
+
+    @contextmanager
+    def _claimed(partial: Path) -> Iterator[BinaryIO]:
+        partial.unlink(missing_ok=True)  # Fails while another writer has it open.
+        yield partial.open("xb")
+
+else:
+    import fcntl
+
+    def lock(file: BinaryIO, wait: bool = True) -> None:
+        """Hold an advisory lock until the file is closed or the process dies, if the file system has locks.
+
+        Raises:
+            BlockingIOError: Another holds the lock, and `wait` is false.
+        """
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise
+        except OSError:
+            pass
+
+    @contextmanager
+    def _claimed(partial: Path) -> Iterator[BinaryIO]:
+        """Create and lock the file. Only the holder of its lock may rename or remove it."""
+        while True:
+            try:
+                file = partial.open("xb")
+            except FileExistsError:
+                with (
+                    suppress(FileNotFoundError),
+                    open(os.open(partial, os.O_RDWR | os.O_NOFOLLOW), "rb") as old,
+                ):
+                    if _lock_if_current(old, partial):
+                        partial.unlink()
+                continue
+            # The second descriptor keeps the lock between closing the file and renaming it.
+            with file, open(os.dup(file.fileno()), "wb") as holder:
+                if _lock_if_current(holder, partial):
+                    yield file
+                    return
+
+    def _lock_if_current(file: BinaryIO, path: Path) -> bool:
+        """Wait for the lock, and tell whether `path` still names this file."""
+        lock(file)
+        try:
+            return os.path.samestat(os.fstat(file.fileno()), path.stat())
+        except FileNotFoundError:
+            return False

@@ -5,17 +5,27 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from contextvars import ContextVar
+from functools import partial
 from itertools import chain, islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Executor
+    from threading import Event
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Result_co = TypeVar("_Result_co", covariant=True)
 
 # Enough that the other workers stay busy while the oldest input, which holds up the results, is a slow one.
 _QUEUED_PER_JOB = 8
+_batch_closed: ContextVar[Event | None] = ContextVar("batch_closed", default=None)
+
+
+class _Future(Protocol[_Result_co]):
+    def result(self) -> _Result_co: ...
+    def cancel(self) -> object: ...
 
 
 def available_cores() -> int:
@@ -45,35 +55,50 @@ def run_batch(
     jobs = jobs or available_cores()
     if executor is None:
         return _run_locally(function, items, jobs)
-    return _run_on(executor, function, items, jobs)
+    return in_order(partial(executor.submit, function), items, lambda: jobs)
 
 
-def _run_locally(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
+def raise_if_cancelled() -> None:
+    """Lets a long piece of work end early once its batch is closed, as Ctrl-C reaches only the main thread."""
+    closed = _batch_closed.get()
+    if closed is not None and closed.is_set():
+        from concurrent.futures import CancelledError
+
+        raise CancelledError
+
+
+def in_order(
+    submit: Callable[[Item], _Future[Result]], items: Iterable[Item], count_jobs: Callable[[], int]
 ) -> Generator[Result, None, None]:
-    rest = iter(items)
-    first = list(islice(rest, jobs))
-    if len(first) < 2:
-        yield from map(function, chain(first, rest))
-        return
-
-    from concurrent.futures import ThreadPoolExecutor
-
-    with ThreadPoolExecutor(jobs) as executor:
-        yield from _run_on(executor, function, chain(first, rest), jobs)
-
-
-def _run_on(
-    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], jobs: int
-) -> Generator[Result, None, None]:
-    pending: deque[Future[Result]] = deque()
+    """Yield the results of what `submit` starts, with a few items waiting for each of the current jobs."""
+    pending: deque[_Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(executor.submit(function, item))
-            if len(pending) >= jobs * _QUEUED_PER_JOB:
+            pending.append(submit(item))
+            if len(pending) >= count_jobs() * _QUEUED_PER_JOB:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         for future in pending:
             future.cancel()
+
+
+def _run_locally(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int
+) -> Generator[Result, None, None]:
+    rest = iter(items)
+    first = list(islice(rest, min(jobs, 2)))
+    if len(first) < 2:
+        yield from map(function, chain(first, rest))
+        return
+
+    from concurrent.futures import ThreadPoolExecutor
+    from threading import Event
+
+    closed = Event()
+    with ThreadPoolExecutor(jobs, initializer=partial(_batch_closed.set, closed)) as executor:
+        try:
+            yield from in_order(partial(executor.submit, function), chain(first, rest), lambda: jobs)
+        finally:
+            closed.set()
