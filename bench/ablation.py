@@ -10,7 +10,7 @@ import numpy as np
 import lpr
 from accuracy import Referee
 from lpr.datasets import read_scenes
-from lpr.training.matching import HIT, IGNORED, judge
+from lpr.matching import HIT, IGNORED, judge
 from material import DEFAULT_FOLDER
 
 ARRANGEMENTS = {

@@ -6,9 +6,8 @@ import pytest
 
 import lpr
 from boxes import iou
-from lpr import _core, modelfile
+from lpr import _core, matching, modelfile
 from lpr.datasets import read_scenes
-from lpr.training import matching
 from lpr.training.pictures import Pictures, across, corners_of, points, turn
 from lpr.training.pictures import sample as sample_patch
 

@@ -8,7 +8,7 @@ import lpr
 from boxes import iou
 from lpr import modelfile
 from lpr.datasets import Label, Scene, read_scenes
-from lpr.training.matching import FALSE_ALARM, HIT, judge
+from lpr.matching import FALSE_ALARM, HIT, judge
 
 
 def test_the_first_stage_gives_at_most_k_windows_for_a_size(sample):

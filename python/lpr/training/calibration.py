@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lpr import modelfile
 from lpr.detector import Detector
+from lpr.matching import HIT, IGNORED, best_threshold, judge
 from lpr.modelfile import Arrays
 from lpr.options import Method
 from lpr.training.linear import fit_calibration
-from lpr.training.matching import HIT, IGNORED, best_threshold, judge
 from lpr.training.pictures import Picture
 
 _LOG = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lpr import _core
-from lpr.training.matching import is_background
+from lpr.matching import is_background
 from lpr.training.pictures import Picture, across, bounds, corners_of, points, sample
 from lpr.training.scan import CASCADE
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lpr import _core, modelfile
+from lpr.matching import is_background
 from lpr.modelfile import Arrays
 from lpr.training.linear import fit_ridge, fit_svm
-from lpr.training.matching import is_background
 from lpr.training.pictures import Outline, Picture, across, bounds, sample, turn
 
 _LOG = logging.getLogger(__name__)

@@ -19,11 +19,11 @@ from lpr.detector import Detector
 from lpr.errors import DatasetError
 from lpr.features import Floats, Normalisation
 from lpr.images import pixels
+from lpr.matching import FALSE_ALARM, HIT, IGNORED, best_threshold, iou, is_background, judge
 from lpr.modelfile import Arrays
 from lpr.options import Edges
 from lpr.reference.svm import gaussians
 from lpr.training.linear import fit_calibration, fit_svm
-from lpr.training.matching import FALSE_ALARM, HIT, IGNORED, best_threshold, iou, is_background, judge
 
 _PLATE_WIDTH, _PLATE_HEIGHT = 64.0, 22.0  # pixels: what the first stage resizes plates to
 _LEAST_POSITIVE_IOU, _MOST_NEGATIVE_IOU = 0.55, 0.35
