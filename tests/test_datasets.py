@@ -65,7 +65,7 @@ def test_scenes(coco, tmp_path):
         (lambda coco: coco["images"][1].update(id=0), "same id"),
         (lambda coco: coco["categories"][1].update(name="sign"), "no class has 'plate'"),
         (lambda coco: coco["annotations"][3].pop("bbox"), r"annotations\[3\]: the field 'bbox'"),
-        (lambda coco: coco["annotations"][3].update(bbox=[5, 5, -1, 5]), r"annotations\[3\]: bbox must"),
+        (lambda coco: coco["annotations"][3].update(bbox=[5, 5, -1, 5]), r"annotations\[3\]: .* negative"),
         (lambda coco: coco["annotations"][3].update(image_id=8), "no image has the id 8"),
     ],
 )

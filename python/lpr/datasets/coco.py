@@ -1,18 +1,26 @@
 """Scenes in COCO's JSON format, with optional `text` and `text_by` on a plate and `group` on an image."""
 
 import json
-import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from lpr.datasets.files import is_model_labelled, plate_text, read_labels
+from lpr.datasets import fields
+from lpr.datasets.files import MAX_LIST_BYTES, naming, opening, read_text
 from lpr.datasets.records import Label, Scene
-from lpr.datasets.split import vehicle_group
-from lpr.errors import DatasetError
+from lpr.datasets.split import scene_group
 from lpr.plate import Box, Corners
+
+_SIGNS = re.compile(r'"(annotations|categories)"\s*:\s*\[|"images"\s*:\s*\[\s*\{')
+
+
+class CocoFile(NamedTuple):
+    """The scenes with the paths and sizes that the file states, the class of each object, and the plates'."""
+
+    scenes: list[Scene]
+    objects: list[str]
+    plate_classes: set[str]
 
 
 def read_scenes(folder: str | os.PathLike[str]) -> list[Scene]:
@@ -21,71 +29,78 @@ def read_scenes(folder: str | os.PathLike[str]) -> list[Scene]:
     Raises:
         DatasetError: The file is missing or malformed; the message names the entry at fault.
     """
-    path = Path(folder) / "annotations.json"
-    with _naming(str(path)):
-        coco = json.loads(read_labels(path))
-        plates: dict[object, list[Label]] = {image["id"]: [] for image in coco["images"]}
-        ignored: dict[object, list[Box]] = {image_id: [] for image_id in plates}
+    return read_coco(Path(folder) / "annotations.json").scenes
+
+
+def is_coco(path: Path) -> bool:
+    return path.name.lower() == "annotations.json" or _SIGNS.search(opening(path)) is not None
+
+
+def read_coco(path: Path) -> CocoFile:
+    with naming(path):
+        coco = json.loads(read_text(path, MAX_LIST_BYTES))
+        if not isinstance(coco, dict):
+            raise ValueError("expected a COCO object with images and annotations")
+        # Ids are compared as text, since some tools write 7 in one place and "7" in another.
+        plates: dict[str, list[Label]] = {str(image["id"]): [] for image in coco["images"]}
+        ignored: dict[str, list[Box]] = {image_id: [] for image_id in plates}
         if len(plates) != len(coco["images"]):
             raise ValueError("two images have the same id")
-        other_classes = _other_classes(coco)
+        objects, plate_classes = _classes(coco)
         for index, entry in enumerate(coco["annotations"]):
-            with _naming(f"{path}: annotations[{index}]"):
-                if entry["image_id"] not in plates:
-                    raise ValueError(f"no image has the id {entry['image_id']!r}")
-                if entry.get("category_id") in other_classes:
+            with naming(f"{path}: annotations[{index}]"):
+                image_id = str(entry["image_id"])
+                if image_id not in plates:
+                    raise ValueError(f"no image has the id {image_id}")
+                if objects[index] not in plate_classes:
                     continue
-                if entry.get("iscrowd"):
-                    ignored[entry["image_id"]].append(_box(entry))
+                if entry.get("iscrowd") not in (None, 0, "0"):
+                    ignored[image_id].append(_box(entry))
                 else:
-                    plates[entry["image_id"]].append(_label(entry))
-        return [_scene(path.parent, one, plates[one["id"]], ignored[one["id"]]) for one in coco["images"]]
+                    plates[image_id].append(_label(entry))
+        scenes = []
+        for index, (image, image_id) in enumerate(zip(coco["images"], plates, strict=True)):
+            with naming(f"{path}: images[{index}]"):
+                scenes.append(_scene(path.parent, image, plates[image_id], ignored[image_id]))
+        return CocoFile(scenes, objects, plate_classes)
 
 
-@contextmanager
-def _naming(place: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise DatasetError(f"{place}: the field {error} is missing") from error
-    except (AttributeError, TypeError, ValueError) as error:
-        raise DatasetError(f"{place}: {error}") from error
-
-
-def _other_classes(coco: dict[str, Any]) -> set[object]:
-    """The ids of classes that are not plates. A lone class is taken for plates, whatever its name."""
-    used = {entry.get("category_id") for entry in coco["annotations"]}
-    names = {one["id"]: one["name"] for one in coco.get("categories", ()) if one["id"] in used}
-    if len(names) < 2:
-        return set()
-    others = {class_id for class_id, name in names.items() if "plate" not in name.lower()}
-    if len(others) == len(names):
-        raise ValueError(f"no class has 'plate' in its name: {', '.join(names.values())}")
-    return others
+def _classes(coco: dict[str, Any]) -> tuple[list[str], set[str]]:
+    categories = coco.get("categories") or ()
+    names = {"None": "plate"} | {str(one["id"]): str(one["name"]) for one in categories}
+    ids = (str(entry.get("category_id")) for entry in coco["annotations"])
+    objects = [names.get(class_id, class_id) for class_id in ids]
+    # Roboflow adds a parent that is named after the project and has no objects.
+    parents = {one.get("supercategory") for one in categories}
+    declared = [str(one["name"]) for one in categories if one["name"] not in parents]
+    return objects, fields.plate_classes(declared, set(objects))
 
 
 def _box(entry: dict[str, Any]) -> Box:
-    x, y, width, height = map(float, entry["bbox"])
-    if not (width > 0 and height > 0 and math.isfinite(x + y + width + height)):
-        raise ValueError(f"bbox must be x, y and a positive width and height, not {entry['bbox']}")
-    return x, y, x + width, y + height
+    match entry["bbox"]:
+        case [_, _, _, _] as bbox:
+            return fields.box_from_size(*fields.numbers(bbox))
+    raise ValueError("bbox must be x, y, width and height")
 
 
 def _corners(entry: dict[str, Any]) -> Corners | None:
     match entry.get("segmentation"):
-        case [[_, _, _, _, _, _, _, _] as polygon]:
-            x1, y1, x2, y2, x3, y3, x4, y4 = map(float, polygon)
-            return (x1, y1), (x2, y2), (x3, y3), (x4, y4)
+        case [[*polygon]] if len(polygon) in (8, 10):
+            return fields.corners_of(fields.points(fields.numbers(polygon)))
     return None
 
 
 def _label(entry: dict[str, Any]) -> Label:
-    text = plate_text(entry.get("text"))
-    return Label(_box(entry), _corners(entry), text or None, is_model_labelled(entry.get("text_by")))
+    match entry:
+        case {"text": text} | {"attributes": {"text": text}}:
+            text = fields.plate_text(text)
+        case _:
+            text = None
+    return Label(_box(entry), _corners(entry), text or None, fields.is_model_labelled(entry.get("text_by")))
 
 
 def _scene(folder: Path, image: dict[str, Any], plates: list[Label], ignored: list[Box]) -> Scene:
     name = image["file_name"].replace("\\", "/")
-    vehicle = min((vehicle_group(plate.text) for plate in plates if plate.text), default=None)
-    group = str(image.get("group") or vehicle or f"{folder.absolute().name}/{name}")
-    return Scene(folder / name, int(image["width"]), int(image["height"]), (*plates,), (*ignored,), group)
+    group = str(image.get("group") or scene_group(plates, f"{folder.absolute().name}/{name}"))
+    width, height = map(int, fields.numbers(image.get(side) or 0 for side in ("width", "height")))
+    return Scene(folder / name, width, height, (*plates,), (*ignored,), group)

@@ -6,7 +6,8 @@ import os
 import re
 from pathlib import Path
 
-from lpr.datasets.files import is_model_labelled, plate_text, read_labels
+from lpr.datasets.fields import is_model_labelled, plate_text
+from lpr.datasets.files import MAX_LIST_BYTES, opening, read_text
 from lpr.datasets.records import Crop
 from lpr.datasets.split import vehicle_group
 from lpr.errors import DatasetError
@@ -22,8 +23,15 @@ def read_crops(folder: str | os.PathLike[str]) -> list[Crop]:
     Raises:
         DatasetError: The file is missing or malformed; the message names the line at fault.
     """
-    path = Path(folder) / "labels.csv"
-    text = read_labels(path)
+    return read_crop_list(Path(folder) / "labels.csv")
+
+
+def is_crop_list(path: Path) -> bool:
+    return path.name.lower() == "labels.csv" or _HEADER.search(opening(path)) is not None
+
+
+def read_crop_list(path: Path) -> list[Crop]:
+    text = read_text(path, MAX_LIST_BYTES)
     header = _HEADER.search(text)
     if header is None:
         raise DatasetError(f"{path}: expected UTF-8 text with the columns image_path and plate_text")
