@@ -1,68 +1,24 @@
 """The `plates` command, from its arguments to its output and exit status."""
 
-import errno
 import io
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
+import commands
 import lpr
 from boxes import iou
-from lpr.cli import console, main
+from commands import COMMAND, make_pictures, posix_only, widths_under, with_files_limited_to
+from lpr.cli import console
 
-COMMAND = [sys.executable, "-m", "lpr"]
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, links and file names")
-
-
-class Run(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def records(self):
-        return [json.loads(line) for line in self.out.splitlines()]
-
-
-@pytest.fixture
-def plates(capsys, tmp_path, monkeypatch, sample):
-    """Runs the command in a scratch folder that holds car.jpg."""
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(sample.path, "car.jpg")
-
-    def run(*arguments):
-        try:
-            status = main(arguments)
-        except SystemExit as exit:
-            status = exit.code
-        return Run(status, *capsys.readouterr())
-
-    return run
-
-
-def make_pictures(*names):
-    """Each has its own width, 101 and up, to be told by."""
-    for width, name in enumerate(names, 101):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Image.new("L", (width, 50), 128).save(name, "PNG")
-
-
-def widths_under(folder):
-    widths = {}
-    for path in filter(Path.is_file, Path(folder).rglob("*")):
-        with Image.open(path) as image:
-            widths[path.relative_to(folder).as_posix()] = image.width
-    return widths
+plates = pytest.fixture(commands.in_scratch_folder, name="plates")
 
 
 def test_version_names_the_instruction_set(plates):
@@ -244,20 +200,19 @@ def test_links_do_not_lead_a_drawing_onto_an_input(plates):
 
 
 def test_drawings_inside_the_input_folder_are_not_taken_for_inputs(plates):
-    assert len(plates("detect", ".", "--draw", "out", "--json", "--jobs", "1").records) == 1
+    for _ in range(2):
+        assert len(plates("detect", ".", "--draw", "out", "--json", "--jobs", "1").records) == 1
+    Path("out/.plates-output").unlink()
     assert widths_under("out") == {"car.jpg": 1280}
 
 
-def test_a_full_disk_leaves_no_partial_drawing(plates, monkeypatch):
-    def fill_the_disk(image, file, *_, **__):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(Image.Image, "save", fill_the_disk)
-    run = plates("detect", "car.jpg", "--json", "--draw", "out")
+@posix_only
+def test_a_write_that_is_cut_short_leaves_no_partial_drawing(plates):
+    make_pictures("small.jpg")
+    run = with_files_limited_to(200, "detect", "small.jpg", "--json", "--draw", "out")
     assert run.status == 1
-    assert run.records[0]["error"] == "cannot save the drawing: No space left on device"
-    assert run.records[0]["plates"]
+    assert run.records[0]["error"] == "cannot save the drawing: File too large"
+    assert run.records[0]["plates"] == []
     assert list(Path("out").iterdir()) == []
 
 

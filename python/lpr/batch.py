@@ -10,6 +10,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from lpr.errors import Error
+
 if TYPE_CHECKING:
     from concurrent.futures import Executor
     from threading import Event
@@ -21,6 +23,10 @@ _Result_co = TypeVar("_Result_co", covariant=True)
 # Enough that the other workers stay busy while the oldest input, which holds up the results, is a slow one.
 _QUEUED_PER_JOB = 8
 _batch_closed: ContextVar[Event | None] = ContextVar("batch_closed", default=None)
+
+
+class BatchError(Error):
+    """The batch cannot go on, through no fault of one input. The results so far stand."""
 
 
 class _Future(Protocol[_Result_co]):
@@ -59,7 +65,7 @@ def run_batch(
 
 
 def raise_if_cancelled() -> None:
-    """Lets a long piece of work end early once its batch is closed, as Ctrl-C reaches only the main thread."""
+    """Lets long work end early once its batch is closed, as Ctrl-C reaches only the main thread."""
     closed = _batch_closed.get()
     if closed is not None and closed.is_set():
         from concurrent.futures import CancelledError

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tqdm import tqdm
 
 _SECONDS_BEFORE_BAR = 1.0
+_SECONDS_TO_WAIT_FOR_TOTAL = 0.2
 
 
 def printable(text: str) -> str:
@@ -40,9 +41,23 @@ class Progress:
         if self._bar is not None:
             self._bar.update()
         elif time.monotonic() > self._due:
-            from tqdm import tqdm
+            self._show()
 
-            self._bar = tqdm(total=self._count_total(), initial=self._done, unit=" pictures", leave=False)
+    def _show(self) -> None:
+        from threading import Thread
+
+        from tqdm import tqdm
+
+        self._bar = bar = tqdm(initial=self._done, unit=" files", leave=False)
+
+        def count() -> None:
+            bar.total = self._count_total()
+
+        # Listing millions of files takes minutes, which the work should not wait for.
+        counter = Thread(target=count, daemon=True)
+        counter.start()
+        counter.join(_SECONDS_TO_WAIT_FOR_TOTAL)
+        bar.refresh()
 
     def write(self, line: str, stream: TextIO) -> None:
         """Write a line at once, without tearing the bar."""

@@ -1,62 +1,134 @@
-"""The outcome for one picture, and its two printed forms."""
+"""The outcome for one file, and how it is printed for people and as JSON."""
 
 import json
 from dataclasses import fields
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from lpr.cli.console import printable
 from lpr.plate import Plate
+
+if TYPE_CHECKING:
+    from lpr.redaction import Redaction
 
 _DETECTION_FIELDS = ("box", "corners", "score", "cut_off")
 _ALL_FIELDS = tuple(field.name for field in fields(Plate))
 
 
 class Outcome(NamedTuple):
-    """`plates` is None if the picture could not be searched. Both it and `error` are set if saving failed."""
+    """`detect` and `read` set `plates`, and `error` too if saving failed; `redact` sets the last two."""
 
     source: str
     width: int = 0
     height: int = 0
     plates: list[Plate] | None = None
     error: str | None = None
+    output: str | None = None
+    redaction: "Redaction | None" = None
 
 
-def json_lines(outcome: Outcome, with_text: bool) -> list[str]:
-    """One object, in ASCII, so that it stays valid whatever the console's encoding."""
-    record: dict[str, object] = {"source": outcome.source}
-    if outcome.plates is not None:
-        names = _ALL_FIELDS if with_text else _DETECTION_FIELDS
-        plates = [
-            {name: _rounded(getattr(plate, name), 2 if name in ("box", "corners") else 4) for name in names}
-            for plate in outcome.plates
-        ]
-        record.update(width=outcome.width, height=outcome.height, plates=plates)
-    if outcome.error is not None:
-        record["error"] = outcome.error
-    return [json.dumps(record)]
+class Written(NamedTuple):
+    """What a line of an earlier run says: whose it is, whether that failed, and whether it is its last."""
+
+    key: str
+    failed: bool
+    is_last: bool = True
 
 
-def readable_lines(outcome: Outcome, with_text: bool) -> list[str]:
-    """One line for each plate."""
-    if outcome.plates is None:
-        return []
-    descriptions = [_describe(plate, with_text) for plate in outcome.plates] or ["no plates"]
-    return [f"{printable(outcome.source)}: {description}" for description in descriptions]
+class Form(Protocol):
+    """A form of results that can be read back. `header` and `opening` are how a file and a line begin."""
+
+    header: str
+    opening: str
+
+    def lines(self, outcome: Outcome) -> list[str]: ...
+
+    def key(self, source: str) -> str:
+        """The source as `parse` gives it."""
+
+    def parse(self, line: str) -> Written:
+        """Raises ValueError if the line is not one of this form and this command."""
 
 
-def _rounded(value: object, digits: int) -> object:
+class JsonLines:
+    """One object a file, in ASCII, so that it stays valid whatever the console's encoding."""
+
+    header = ""
+    opening = '{"source": '
+
+    def __init__(self, command: str) -> None:
+        self._command = command
+
+    def lines(self, outcome: Outcome) -> list[str]:
+        record: dict[str, object] = {"source": outcome.source}
+        if outcome.plates is not None:
+            names = _ALL_FIELDS if self._command == "read" else _DETECTION_FIELDS
+            plates = [
+                {
+                    name: rounded(getattr(plate, name), 2 if name in ("box", "corners") else 4)
+                    for name in names
+                }
+                for plate in outcome.plates
+            ]
+            record.update(width=outcome.width, height=outcome.height, plates=plates)
+        if outcome.redaction is not None:
+            record.update(output=outcome.output, **outcome.redaction._asdict())
+        if outcome.error is not None:
+            record["error"] = outcome.error
+        return [json.dumps(record)]
+
+    def key(self, source: str) -> str:
+        return source
+
+    def parse(self, line: str) -> Written:
+        match json.loads(line):
+            case {"source": str(source), "plates": [dict(plate), *_], **rest}:
+                fits = self._command == ("read" if "text" in plate else "detect")
+            case {"source": str(source), **rest}:
+                fits = "error" in rest or ("output" if self._command == "redact" else "plates") in rest
+            case _:
+                fits = False
+        if not fits:
+            raise ValueError(line)
+        return Written(source, "error" in rest)
+
+
+class Readable:
+    """One line for each plate, or for each redacted file."""
+
+    header = ""
+
+    def __init__(self, command: str) -> None:
+        self._with_text = command == "read"
+
+    def lines(self, outcome: Outcome) -> list[str]:
+        descriptions = []
+        if outcome.plates is not None:
+            descriptions = [self._describe(plate) for plate in outcome.plates] or ["no plates"]
+        if outcome.redaction is not None:
+            descriptions = [f"{_covers(outcome.redaction)}, saved as {outcome.output}"]
+        return [printable(f"{outcome.source}: {description}") for description in descriptions]
+
+    def _describe(self, plate: Plate) -> str:
+        parts = []
+        if self._with_text:
+            parts.append(f"{plate.text} ({plate.text_score:.2f})" if plate.text else "unreadable")
+        parts.append("plate at {:.0f},{:.0f},{:.0f},{:.0f} ({:.2f})".format(*plate.box, plate.score))
+        if plate.cut_off:
+            parts.append("cut off")
+        if plate.matches_format is False:
+            parts.append("fits no format")
+        return ", ".join(parts)
+
+
+def rounded(value: object, digits: int) -> object:
     if isinstance(value, tuple):
-        return [_rounded(item, digits) for item in value]
+        return [rounded(item, digits) for item in value]
     return round(value, digits) if isinstance(value, float) else value
 
 
-def _describe(plate: Plate, with_text: bool) -> str:
-    parts = []
-    if with_text:
-        parts.append(f"{plate.text} ({plate.text_score:.2f})" if plate.text else "unreadable")
-    parts.append("plate at {:.0f},{:.0f},{:.0f},{:.0f} ({:.2f})".format(*plate.box, plate.score))
-    if plate.cut_off:
-        parts.append("cut off")
-    if plate.matches_format is False:
-        parts.append("fits no format")
-    return ", ".join(parts)
+def _covers(redaction: "Redaction") -> str:
+    if not redaction.covered_frames:
+        return "no plates"
+    if redaction.frames > 1 or not redaction.boxes:
+        return f"covers in {redaction.covered_frames} of {redaction.frames} frames"
+    return "1 cover" if len(redaction.boxes) == 1 else f"{len(redaction.boxes)} covers"
