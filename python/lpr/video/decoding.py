@@ -1,0 +1,189 @@
+"""Opens a source and decodes it. FFmpeg's errors and log quote the URL, so neither gets past here."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self, TypeVar
+
+from lpr.errors import ImageError
+from lpr.video.libav import Packet, av
+from lpr.video.source import Source
+
+_Result = TypeVar("_Result")
+
+_MAX_PIXELS = 2**26  # Twice an 8K frame.
+_USUAL_RATE = 25
+_SEGMENT_SECONDS = 15  # A playlist is silent between its segments.
+_FORMATS_THAT_STATE_DURATION = ("mov", "matroska", "avi")
+_DURATION_SLACK = 1.0
+
+
+class TimedFrame(NamedTuple):
+    time: float
+    frame: av.VideoFrame
+
+
+def moving_pictures(container: av.container.InputContainer) -> list[av.VideoStream]:
+    """The video streams that are not cover art or thumbnails."""
+    kinds = av.stream.Disposition
+    stills = kinds.attached_pic | kinds.timed_thumbnails | kinds.still_image
+    return [stream for stream in container.streams.video if not stream.disposition & stills]
+
+
+def decode(packet: Packet) -> list[av.VideoFrame] | None:
+    """The frames that a packet of a video stream completes, or None if it is damaged."""
+    stream = packet.stream
+    assert isinstance(stream, av.VideoStream)
+    if packet.size == 0 and packet.dts is not None:
+        return []  # Repeats the last frame. The decoder would take it for the end.
+    try:
+        return stream.decode(packet)
+    except av.FFmpegError:
+        return None
+
+
+def _open(source: Source, timeout: float | None) -> av.container.InputContainer:
+    address, device = source.address, None
+    options = {"max_pixels": str(_MAX_PIXELS)}
+    if source.kind == "camera":
+        device = {"darwin": "avfoundation", "win32": "dshow"}.get(sys.platform, "v4l2")
+        if device == "avfoundation":
+            options["framerate"] = "30"  # Its default, 29.97, is one that few cameras offer.
+        elif device == "dshow":
+            cameras = [
+                each for each in av.device.enumerate_input_devices(device) if "video" in each.media_types
+            ]
+            if not 0 <= int(address) < len(cameras):
+                raise ImageError("there is no such camera", source.name)
+            address = f"video={cameras[int(address)].name}"
+    elif source.kind in ("rtsp", "rtsps"):
+        # Over UDP, lost packets smear the picture. The long default probe would delay each reconnection.
+        options |= {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
+    return av.open(address, format=device, options=options, timeout=timeout, metadata_errors="replace")
+
+
+class Video:
+    """An open source. Everything here fails with `ImageError` and the source's safe name.
+
+    Args:
+        timeout: The seconds that a camera or a network may stay silent.
+        stream_index: Which stream to decode; by default the largest picture.
+    """
+
+    def __init__(self, source: Source, timeout: float | None = None, stream_index: int | None = None) -> None:
+        source.check()
+        self.source = source
+        if timeout is not None and source.is_playlist:
+            timeout += _SEGMENT_SECONDS
+        self._timeout = None if source.kind in ("file", "pipe") else timeout
+        self.container = self._guarded(lambda: _open(source, self._timeout))
+        streams = [each for each in moving_pictures(self.container) if stream_index in (None, each.index)]
+        decodable = [stream for stream in streams if stream.codec_context is not None]
+        if not decodable or self.container.format.name == "tty":  # FFmpeg can show a text file as a film.
+            self.close()
+            cause = "its video codec is not supported" if streams and not decodable else "it holds no video"
+            raise ImageError(cause, source.name)
+        self.stream = max(decodable, key=lambda stream: stream.width * stream.height)
+        self.stream.codec_context.options = {"max_pixels": str(_MAX_PIXELS)}
+        self.stream.codec_context.thread_count = 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._guarded(self.container.close)
+
+    @property
+    def is_segmented(self) -> bool:
+        return self.container.format.name in ("hls", "dash")
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it goes on without us. A recording on a web server waits, like a file."""
+        if self.source.kind in ("http", "https"):
+            return not (self.container.duration or (not self.is_segmented and self.container.size))
+        return self.source.kind not in ("file", "pipe")
+
+    def packets(self) -> Iterator[Packet]:
+        """The packets of every stream, and last an empty one for each."""
+        packets = self.container.demux()
+        while (packet := self._guarded(lambda: next(packets, None))) is not None:
+            yield packet
+
+    def frames(self) -> Iterator[TimedFrame]:
+        """The frames, with rising times in seconds from the first. Damage is raised after the last one."""
+        clock = Clock(self.stream)
+        is_live, damaged, end, heard_at = self.is_live, 0, 0.0, time.monotonic()
+        for packet in self.packets():
+            if packet.pts is not None and packet.time_base is not None:
+                end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if packet.stream.index != self.stream.index:
+                if self._timeout is not None and time.monotonic() - heard_at > self._timeout:
+                    raise ImageError(f"no picture for {self._timeout:g} s", self.source.name)
+                continue
+            frames = decode(packet)
+            # A recording may well start between two key frames.
+            damaged += frames is None and clock.has_started
+            for frame in frames or ():
+                yield TimedFrame(clock.time_of(frame), frame)
+            heard_at = time.monotonic()
+        if is_live:
+            return
+        if not clock.has_started:
+            raise ImageError("no frame can be decoded", self.source.name)
+        if (stated := self._stated_duration()) > end + _DURATION_SLACK or self._index_runs_past_end():
+            raise ImageError(f"the video is cut short, at {end:.1f} s of {stated:.1f} s", self.source.name)
+        if damaged:
+            raise ImageError(
+                f"the video is damaged: {damaged} of its frames cannot be decoded", self.source.name
+            )
+
+    def _stated_duration(self) -> float:
+        if not self.container.format.name.startswith(_FORMATS_THAT_STATE_DURATION):
+            return 0.0
+        return (self.container.duration or 0) / av.time_base
+
+    def _index_runs_past_end(self) -> bool:
+        index, size = self.stream.index_entries, self.container.size
+        return bool(size and len(index) and index[-1].pos + index[-1].size > size)
+
+    def _guarded(self, action: Callable[[], _Result]) -> _Result:
+        try:
+            with av.logging.Capture():
+                return action()
+        except av.FFmpegError as error:
+            cause = self._explain(error)
+        raise ImageError(cause, self.source.name)  # Outside the handler, so that it has no context.
+
+    def _explain(self, error: av.FFmpegError) -> str:
+        if isinstance(error, av.ExitError):
+            return f"no answer for {self._timeout:g} s"
+        if isinstance(error, av.InvalidDataError | EOFError) and self.source.kind == "file":
+            is_empty = os.path.getsize(self.source.name) == 0
+            return "not a video: the file is empty" if is_empty else "not a video, or a damaged one"
+        return str(error.strerror)
+
+
+class Clock:
+    """Gives a stream's frames rising times, whether their stamps are missing, unordered or start over."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self.has_started = False
+        self._step = 1 / float(stream.guessed_rate or _USUAL_RATE)
+        self._offset = self._last = 0.0
+
+    def time_of(self, frame: av.VideoFrame) -> float:
+        stamp: float | None = frame.time
+        following = self._last + self._step if self.has_started else 0.0
+        if stamp is not None and (not self.has_started or stamp + self._offset < self._last - 1):
+            self._offset = following - stamp
+        if stamp is None:
+            self._last = following
+        else:
+            self._last = max(stamp + self._offset, self._last + self._step / 10 if self.has_started else 0.0)
+        self.has_started = True
+        return self._last
