@@ -26,6 +26,12 @@ constexpr std::uint32_t kVersion = 1, kMaxDimensions = 8, kMaxArrays = 4096, kMa
 constexpr std::size_t kMaxBytes = std::size_t{256} << 20;
 constexpr float kLargestValue = 1e12f;  // far above any trained value; no sum of such values overflows
 
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+constexpr bool kVerifyChecksums = false;  // no mutated file would get past it
+#else
+constexpr bool kVerifyChecksums = true;
+#endif
+
 // The checksum of zlib and PNG.
 std::uint32_t crc32(std::string_view bytes) {
   std::array<std::uint32_t, 256> table;
@@ -158,7 +164,7 @@ Model Model::shipped() {
 }
 
 Model Model::from_memory(const void* data, std::size_t size) {
-  const std::shared_ptr<Arrays> arrays = parse({static_cast<const char*>(data), size}, true);
+  const std::shared_ptr<Arrays> arrays = parse({static_cast<const char*>(data), size}, kVerifyChecksums);
   std::set<std::string> own_parts;
   for (const auto& entry : *arrays) own_parts.insert(part_of(entry.first));
   const Model base = shipped();
