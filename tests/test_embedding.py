@@ -107,7 +107,7 @@ def symbols(prefix, which):
 def test_only_the_api_is_exported(prefix):
     declared = re.findall(r"LPR_API .*?(lpr_\w+)\(", (prefix / "include" / "lpr" / "lpr.h").read_text())
     exported = symbols(prefix, "--defined-only")
-    in_cpp = r"(.* for )?lpr::(Model|Detector|Reader|\w*Error|image_view|is_false_alarm|simd_target)\b"
+    in_cpp = r"(.* for )?lpr::(Model|Detector|Reader|\w*Error|image_view|simd_target)\b"
     assert {name for name in exported if not re.match(in_cpp, name)} == set(declared)
 
 

@@ -173,6 +173,7 @@ IMAGE_FUNCTIONS = [
     "edge_counts",
     "rhog",
     "rhog_codes",
+    "quick_rhog_codes",
 ]
 
 

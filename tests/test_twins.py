@@ -146,6 +146,17 @@ def test_rhog(image, cell, bins):
 
 
 @seeded
+@given(images())
+def test_quick_rhog(image):
+    assert_twins("quick_rhog_codes", image, within=1)
+
+
+def test_quick_rhog_of_the_steepest_gradients():
+    """Diagonal stripes of black and white fill its 16-bit sums."""
+    assert_twins("quick_rhog_codes", np.uint8(np.indices((40, 150)).sum(axis=0) // 2 % 2 * 255), within=1)
+
+
+@seeded
 @given(generators, st.tuples(st.integers(1, 12), st.integers(1, 40)), cells, st.integers(1, 72))
 def test_window_scores(rng, grid, window, depth):
     codes = rng.integers(128, size=(depth, *grid), dtype=np.uint8).transpose(1, 2, 0)

@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <optional>
 #include <stdexcept>
 
+#include "lpr/detector.hpp"
 #include "lpr/error.hpp"
 #include "lpr/geometry.hpp"
 #include "lpr/image.hpp"
@@ -27,6 +29,7 @@ template <class T>
 using Dense = py::array_t<T, py::array::c_style | py::array::forcecast>;
 
 using BoxTuple = std::array<float, 4>;
+using Region = std::optional<BoxTuple>;
 using CornerTuples = std::array<std::array<float, 2>, 4>;
 
 inline void require(bool condition, const char* problem) {
@@ -54,6 +57,9 @@ inline Pixels array_of(const ImageView& grey) {
 }
 
 inline Box box_of(const BoxTuple& box) { return {box[0], box[1], box[2], box[3]}; }
+inline std::optional<Box> box_of(const Region& region) {
+  return region ? std::optional(box_of(*region)) : std::nullopt;
+}
 inline py::tuple tuple_of(const Box& box) { return py::make_tuple(box.x1, box.y1, box.x2, box.y2); }
 
 inline Quad quad_of(const CornerTuples& corners) {
@@ -65,6 +71,10 @@ inline Quad quad_of(const CornerTuples& corners) {
 inline py::tuple tuple_of(const Quad& quad) {
   const auto corner = [&](int i) { return py::make_tuple(quad[i].x, quad[i].y); };
   return py::make_tuple(corner(0), corner(1), corner(2), corner(3));
+}
+
+inline py::tuple tuple_of(const Detection& found) {
+  return py::make_tuple(tuple_of(found.box), tuple_of(found.corners), found.score, found.cut_off);
 }
 
 // Runs `work`, which must not touch Python objects, with the interpreter unlocked.

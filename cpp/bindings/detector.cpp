@@ -20,17 +20,15 @@ void bind_detector(py::module_& module) {
         return Detector({method, min_width, max_width, threshold, threads}, model);
       }))
       .def_property_readonly("threshold", &Detector::threshold)
-      .def("detect",
-           [](const Detector& detector, const Pixels& pixels, const std::optional<BoxTuple>& region) {
-             const ImageView image = view_of(pixels);
-             const std::optional<Box> box = region ? std::optional(box_of(*region)) : std::nullopt;
-             py::list results;
-             for (const Detection& found : without_gil([&] { return detector.detect(image, box); })) {
-               results.append(
-                   py::make_tuple(tuple_of(found.box), tuple_of(found.corners), found.score, found.cut_off));
-             }
-             return results;
-           });
+      .def("detect", [](const Detector& detector, const Pixels& pixels, const Region& region) {
+        const ImageView image = view_of(pixels);
+        const std::optional<Box> box = box_of(region);
+        py::list results;
+        for (const Detection& found : without_gil([&] { return detector.detect(image, box); })) {
+          results.append(tuple_of(found));
+        }
+        return results;
+      });
 }
 
 }  // namespace lpr::bindings

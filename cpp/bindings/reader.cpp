@@ -16,15 +16,10 @@ void bind_reader(py::module_& module) {
       .def_readonly("light_ink", &Reading::light_ink)
       .def_property_readonly("text_corners",
                              [](const Reading& reading) { return tuple_of(reading.text_corners); })
-      .def_property_readonly("alternatives",
-                             [](const Reading& reading) {
-                               py::list pairs;
-                               for (const auto& [text, score] : reading.alternatives)
-                                 pairs.append(py::make_tuple(text, score));
-                               return pairs;
-                             })
-      .def("is_false_alarm", [](const Reading& reading, float plate_score) {
-        return is_false_alarm({{}, {}, plate_score}, reading);
+      .def_property_readonly("alternatives", [](const Reading& reading) {
+        py::list pairs;
+        for (const auto& [text, score] : reading.alternatives) pairs.append(py::make_tuple(text, score));
+        return pairs;
       });
 
   py::class_<Reader>(module, "Reader")
@@ -34,6 +29,16 @@ void bind_reader(py::module_& module) {
            [](const Reader& reader, const Pixels& pixels, const CornerTuples& corners) {
              const ImageView image = view_of(pixels);
              return without_gil([&] { return reader.read(image, quad_of(corners)); });
+           })
+      .def("find",
+           [](const Reader& reader, const Pixels& pixels, const Detector& detector, const Region& region) {
+             const ImageView image = view_of(pixels);
+             const std::optional<Box> box = box_of(region);
+             py::list results;
+             for (Plate& plate : without_gil([&] { return reader.find(image, detector, box); })) {
+               results.append(py::make_tuple(tuple_of(plate.detection), std::move(plate.reading)));
+             }
+             return results;
            })
       .def("read_crop", [](const Reader& reader, const Pixels& pixels) {
         const ImageView crop = view_of(pixels);

@@ -29,8 +29,7 @@ Pixels grey(const Pixels& pixels) {
 }
 
 template <class T>
-py::array_t<T> rhog(const Pixels& pixels, int cell, int bins) {
-  const Hog hog(cell, bins);
+py::array_t<T> blocks_of(const Pixels& pixels, const Hog& hog) {
   const ImageView image = view_of(pixels);
   const GridSize grid = hog.blocks(image.width, image.height);
   py::array_t<T> blocks({grid.rows, grid.columns, hog.depth()});
@@ -42,6 +41,13 @@ py::array_t<T> rhog(const Pixels& pixels, int cell, int bins) {
   });
   return blocks;
 }
+
+template <class T>
+py::array_t<T> rhog(const Pixels& pixels, int cell, int bins) {
+  return blocks_of<T>(pixels, Hog(cell, bins));
+}
+
+Pixels quick_rhog_codes(const Pixels& pixels) { return blocks_of<std::uint8_t>(pixels, Hog::quick()); }
 
 Pixels edge_counts(const Pixels& pixels, int threshold) {
   require(threshold >= 0 && threshold <= 1020, "threshold must be from 0 to 1020");
@@ -200,6 +206,7 @@ void bind_stages(py::module_& module) {
   module.def("grey", grey);
   module.def("rhog", rhog<float>);
   module.def("rhog_codes", rhog<std::uint8_t>);
+  module.def("quick_rhog_codes", quick_rhog_codes);
   module.def("edge_counts", edge_counts);
   module.def("window_scores", window_scores);
   module.def("mean_shift", seek_modes);

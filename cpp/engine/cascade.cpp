@@ -18,19 +18,25 @@ constexpr float kSkipWithin = 2.5f;   // bandwidths
 constexpr float kVerifierFloor = -1;  // the negative side of the SVM's margin
 constexpr float kSamePlate = 0.5f;    // intersection over union
 
-// A network, and the logit under which a candidate goes no further.
+// A network. A candidate's score becomes its logit plus `carry` times the score so far, since the stages err
+// on different things; under `floor`, it goes no further.
 struct Pass {
-  explicit Pass(const Part& part) : network(part), floor(part.number("floor", -100.0f, 100.0f)) {}
+  explicit Pass(const Part& part)
+      : network(part),
+        carry(part.number("carry", 0.0f, 10.0f)),
+        floor(part.number("floor", -100.0f, 100.0f)) {}
 
   void apply(const Pyramid& pyramid, int threads, std::vector<Candidate>& candidates) const {
-    parallel_for(candidates.size(), threads,
-                 [&](std::size_t i) { candidates[i] = network.refine(pyramid, candidates[i].corners); });
+    parallel_for(candidates.size(), threads, [&](std::size_t i) {
+      const Candidate refined = network.refine(pyramid, candidates[i].corners);
+      candidates[i] = {refined.corners, refined.score + carry * candidates[i].score};
+    });
     discard(candidates, [&](const Candidate& candidate) { return candidate.score < floor; });
     suppress_overlaps(candidates, Overlap::kOfUnion, kSamePlate);
   }
 
   Refiner network;
-  float floor;
+  float carry, floor;
 };
 
 const char* last_part(const CascadeOptions& options) {
@@ -55,7 +61,8 @@ class Cascade final : public Method {
         merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, options_.gate), floor,
                    budget(pyramid, search, 1000, 2), kSkipWithin);
     // In clutter, only the best of those that the SVMs reject get a second chance.
-    const auto accepted = std::count_if(found.begin(), found.end(), [](const Candidate& c) { return c.score > 0; });
+    const auto accepted =
+        std::count_if(found.begin(), found.end(), [](const Candidate& c) { return c.score > 0; });
     keep_best(found, std::clamp(static_cast<std::size_t>(accepted), budget(pyramid, search, 24, 0.03),
                                 budget(pyramid, search, 200, 0.8)));
     if (verifier_) {

@@ -33,7 +33,7 @@ constexpr float kLeastAlternative = 0.001f;
 
 constexpr float kFarthestCorner = 1e7f;  // pixels; anything more is not a position in an image
 
-Prior prior_for(const ReaderOptions& options) {
+Prior prior_for(const ReaderOptions& options, std::u32string_view alphabet) {
   Countries countries;
   parse_countries(embedded::formats(), countries);
   parse_countries(options.formats, countries);
@@ -44,6 +44,7 @@ Prior prior_for(const ReaderOptions& options) {
   }
   if (options.country) formats = formats_of(*options.country, countries);
   if (options.pattern) formats.add(*options.pattern);
+  formats.require_readable(alphabet);
   return {formats, kMisfitOfNamed, true};
 }
 
@@ -68,6 +69,11 @@ std::array<Quad, 3> other_places(const Box& crop) {
   return {with_margin(corners_of(crop), kTrialZoom), rolled(kTrialRoll), rolled(-kTrialRoll)};
 }
 
+// Doubtful both as a plate and as text.
+bool is_false_alarm(const Detection& detection, const Reading& reading) {
+  return detection.score < 0.8f && reading.legibility < 0.5f;
+}
+
 const Pyramid& pyramid_of(const ImageView& image) {
   LPR_PER_THREAD(Pyramid, pyramid);
   pyramid.assign(image);
@@ -83,7 +89,7 @@ Box whole(const ImageView& image) {
 class Reader::Engine {
  public:
   Engine(const ReaderOptions& options, const Model& model)
-      : network_(Part(model.arrays(), "reader")), prior_(prior_for(options)) {}
+      : network_(Part(model.arrays(), "reader")), prior_(prior_for(options, network_.alphabet())) {}
 
   // Each look says where the next should be taken, and they go on until the reading is sure.
   Evidence examine(const Pyramid& pyramid, const Quad& plate) const {
@@ -175,10 +181,6 @@ std::vector<Plate> Reader::find(const ImageView& image, const Detector& detector
     if (!is_false_alarm(detection, reading)) plates.push_back({detection, std::move(reading)});
   }
   return plates;
-}
-
-bool is_false_alarm(const Detection& detection, const Reading& reading) {
-  return detection.score < 0.8f && reading.legibility < 0.5f;
 }
 
 }  // namespace lpr

@@ -1,9 +1,7 @@
 // Each lane is one cell, and a strip of kLanes cells moves down the image. The Gaussian belongs to the
 // block, so cells cannot share one histogram; but the spatial weights are separable. Votes are filtered
 // along y, then along x, which is exact.
-#include "kernels/hog.hpp"
-
-#include "kernels/simd.hpp"
+#include "kernels/hog_blocks.hpp"
 
 namespace lpr::kernels::LPR_TARGET {
 namespace {
@@ -131,44 +129,15 @@ class Strip {
       }
       energy = energy + ((squares[0] + squares[1]) + (squares[2] + squares[3]));
     }
-    // Clipping h / norm at 0.2 is clipping h at 0.2 norm, which saves a pass.
-    const Floats norm = sqrt(energy) + splat(0.1f * static_cast<float>(depth)), ceiling = norm * splat(0.2f);
-    energy = splat(0.0f);
-    for (int i = 0; i < depth; i += 2) {
-      block[i] = min(block[i], ceiling);
-      block[i + 1] = min(block[i + 1], ceiling);
-      energy = energy + (block[i] * block[i] + block[i + 1] * block[i + 1]);
-    }
-    write_blocks(row, block, splat(1.0f) / (sqrt(energy) + splat(0.001f) * norm));
-  }
-
-  void write_blocks(int row, const Floats* block, Floats gain) const {
-    const int depth = 4 * job_.bins, remaining = job_.block_columns - first_block_;
+    const Floats norm = sqrt(energy) + splat(0.1f * static_cast<float>(depth));
+    const Floats gain = splat(1.0f) / (clip_block(block, depth, norm) + splat(0.001f) * norm);
+    const int remaining = job_.block_columns - first_block_;
     const int count = remaining < kStripBlocks ? remaining : kStripBlocks;
     const std::ptrdiff_t start = (std::ptrdiff_t{row} * job_.block_columns + first_block_) * depth;
     if (job_.values) {
-      float values[4 * kMaxHogBins][kLanes];
-      for (int i = 0; i < depth; ++i) store(values[i], block[i] * gain);
-      transpose(values, depth, count, job_.values + start);
+      store_values(block, depth, gain, count, job_.values + start);
     } else {
-      std::int32_t words[kMaxHogBins][kLanes];
-      gain = gain * splat(kHogCodeScale);
-      for (int word = 0; word < depth / 4; ++word) {
-        Ints codes = splat(0);
-        for (int i = 0; i < 4; ++i)
-          codes = with_byte(codes, to_ints(min(block[4 * word + i] * gain, splat(127.0f))), i);
-        store(words[word], codes);
-      }
-      transpose(words, depth / 4, count, job_.codes + start);
-    }
-  }
-
-  template <class Word>
-  static void transpose(const Word (*words)[kLanes], int depth, int lanes, void* out) {
-    for (int i = 0; i < depth; ++i) {
-      for (int lane = 0; lane < kStripBlocks && lane < lanes; ++lane) {
-        std::memcpy(static_cast<char*>(out) + 4 * (lane * depth + i), &words[i][lane], 4);
-      }
+      store_codes(block, depth, gain, count, job_.codes + start);
     }
   }
 

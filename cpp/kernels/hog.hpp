@@ -35,4 +35,12 @@ LPR_KERNEL(hog_strip_width, int());
 // Describes the blocks of one strip, from `first_row` up to but without `end_row`.
 LPR_KERNEL(hog_strip, void(const HogJob& job, int strip, int first_row, int end_row));
 
+// The cascade's R-HOG, in 16-bit integers. It has no gamma and no Gaussian, so the blocks share their cells,
+// and a gradient is resolved into its parts along the two nearest of six directions: 0, 31, 59, 90, 121 and
+// 149 degrees. Votes reach a whole cell either way, so a block covers 3 x 3 cells' worth of pixels.
+inline constexpr int kQuickHogCell = 4, kQuickHogBins = 6, kQuickHogStripWidth = 14;
+
+// Like hog_strip, for codes only.
+LPR_KERNEL(quick_hog_strip, void(const HogJob& job, int strip, int first_row, int end_row));
+
 }  // namespace lpr::kernels

@@ -1,12 +1,15 @@
 // The vector operations that kernels need where a plain loop does not vectorise well.
 //
-// Floats and Ints hold kLanes 32-bit values. Both back ends define:
+// Floats and Ints hold kLanes 32-bit values, and Shorts twice as many of 16 bits. Both back ends define:
 //   splat, load, store               unaligned
 //   + - * /, min, max, abs, sqrt     on Floats
 //   if_less(a, b, x, y)              a < b ? x : y
 //   to_floats, to_ints               the latter rounds halves to even, and needs a value within +-2^22
 //   byte_of(words, i)                byte i of each lane
-//   with_byte(words, bytes, i)       sets byte i of each lane, which must be clear
+//   pack_codes(a, b, c, d)           the four bytes of each lane, from values of 0 to 32,767 cut off at 127
+//   even_bytes, odd_bytes            bytes 0 and 2, or 1 and 3, of each lane, as Shorts
+//   + - abs, * int                   on Shorts
+//   weigh_shorts(pairs, a, b)        a times the first of each lane plus b times the second; none negative
 //   store_bytes                      narrows lanes of 0 to 255
 //   dot4(sums, codes, weights)       adds to each lane the dot product of its four bytes. Codes are 0 to 127
 //                                    and weights -127 to 127, so that no instruction set saturates

@@ -22,6 +22,7 @@ inline constexpr int kRegisters = 32;
 
 using Floats = float __attribute__((vector_size(4 * kLanes)));
 using Ints = std::int32_t __attribute__((vector_size(4 * kLanes)));
+using RawShorts = std::int16_t __attribute__((vector_size(4 * kLanes)));
 using Bytes = std::uint8_t __attribute__((vector_size(kLanes)));
 
 template <class Vector>
@@ -41,7 +42,26 @@ inline void store(std::int32_t* to, Ints a) { std::memcpy(to, &a, sizeof a); }
 inline Floats if_less(Floats a, Floats b, Floats x, Floats y) { return a < b ? x : y; }
 inline Floats to_floats(Ints a) { return __builtin_convertvector(a, Floats); }
 inline Ints byte_of(Ints words, int i) { return (words >> 8 * i) & 255; }
-inline Ints with_byte(Ints words, Ints bytes, int i) { return words | bytes << 8 * i; }
+
+inline Ints pack_codes(Ints a, Ints b, Ints c, Ints d) {
+  const auto code = [](Ints value) { return value < 127 ? value : splat(127); };
+  return code(a) | code(b) << 8 | code(c) << 16 | code(d) << 24;
+}
+
+struct Shorts {
+  RawShorts raw;
+};
+
+inline Shorts even_bytes(Ints words) { return {load_as<RawShorts>(&words) & 255}; }
+inline Shorts odd_bytes(Ints words) { return even_bytes(words >> 8); }
+inline Shorts operator+(Shorts a, Shorts b) { return {a.raw + b.raw}; }
+inline Shorts operator-(Shorts a, Shorts b) { return {a.raw - b.raw}; }
+inline Shorts operator*(Shorts a, int factor) { return {a.raw * static_cast<std::int16_t>(factor)}; }
+inline Shorts abs(Shorts a) { return {a.raw < 0 ? -a.raw : a.raw}; }
+inline Ints weigh_shorts(Shorts pairs, int first, int second) {
+  const auto words = load_as<Ints>(&pairs);
+  return (words & 0xffff) * first + (words >> 16) * second;
+}
 
 inline Ints weigh_bytes(Ints sums, Ints bytes, std::int32_t word) {
   for (int i = 0; i < 4; ++i) sums += byte_of(bytes, i) * ((word >> 8 * i) & 255);

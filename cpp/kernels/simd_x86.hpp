@@ -40,6 +40,9 @@ struct Floats {
 struct Ints {
   RawInts raw;
 };
+struct Shorts {
+  RawInts raw;
+};
 
 inline Floats splat(float value) { return {LPR_MM(set1_ps)(value)}; }
 inline Ints splat(std::int32_t value) { return {LPR_MM(set1_epi32)(value)}; }
@@ -52,6 +55,7 @@ inline Floats operator+(Floats a, Floats b) { return {LPR_MM(add_ps)(a.raw, b.ra
 inline Floats operator-(Floats a, Floats b) { return {LPR_MM(sub_ps)(a.raw, b.raw)}; }
 inline Floats operator*(Floats a, Floats b) { return {LPR_MM(mul_ps)(a.raw, b.raw)}; }
 inline Floats operator/(Floats a, Floats b) { return {LPR_MM(div_ps)(a.raw, b.raw)}; }
+inline Ints operator+(Ints a, Ints b) { return {LPR_MM(add_epi32)(a.raw, b.raw)}; }
 inline Ints operator>>(Ints a, int bits) { return {LPR_MM(srai_epi32)(a.raw, bits)}; }
 inline Floats min(Floats a, Floats b) { return {LPR_MM(min_ps)(a.raw, b.raw)}; }
 inline Floats max(Floats a, Floats b) { return {LPR_MM(max_ps)(a.raw, b.raw)}; }
@@ -61,9 +65,29 @@ inline Floats to_floats(Ints a) { return {LPR_MM(cvtepi32_ps)(a.raw)}; }
 inline Ints to_ints(Floats a) { return {LPR_MM(cvtps_epi32)(a.raw)}; }
 
 inline Ints byte_of(Ints words, int i) { return {LPR_MM_BITS (and)((words >> 8 * i).raw, splat(255).raw)}; }
-inline Ints with_byte(Ints words, Ints bytes, int i) {
-  return {LPR_MM_BITS(or)(words.raw, LPR_MM(slli_epi32)(bytes.raw, 8 * i))};
+inline Ints pack_codes(Ints a, Ints b, Ints c, Ints d) {
+  const auto pair = [](Ints low, Ints high) {
+    const RawInts both = LPR_MM_BITS(or)(low.raw, LPR_MM(slli_epi32)(high.raw, 16));
+    return LPR_MM(min_epi16)(both, LPR_MM(set1_epi16)(127));
+  };
+  return {LPR_MM_BITS(or)(pair(a, c), LPR_MM(slli_epi32)(pair(b, d), 8))};
 }
+
+inline Shorts even_bytes(Ints words) { return {LPR_MM_BITS (and)(words.raw, LPR_MM(set1_epi16)(255))}; }
+inline Shorts odd_bytes(Ints words) { return {LPR_MM(srli_epi16)(words.raw, 8)}; }
+inline Shorts operator+(Shorts a, Shorts b) { return {LPR_MM(add_epi16)(a.raw, b.raw)}; }
+inline Shorts operator-(Shorts a, Shorts b) { return {LPR_MM(sub_epi16)(a.raw, b.raw)}; }
+inline Shorts operator*(Shorts a, int factor) {
+  return {LPR_MM(mullo_epi16)(a.raw, LPR_MM(set1_epi16)(static_cast<short>(factor)))};
+}
+inline Ints weigh_shorts(Shorts pairs, int first, int second) {
+  return {LPR_MM(madd_epi16)(pairs.raw, splat(first | second << 16).raw)};
+}
+#ifdef __AVX2__
+inline Shorts abs(Shorts a) { return {LPR_MM(abs_epi16)(a.raw)}; }
+#else
+inline Shorts abs(Shorts a) { return {_mm_max_epi16(a.raw, (Shorts{} - a).raw)}; }
+#endif
 
 inline int sum(__m128i a) {
   a = _mm_add_epi32(a, _mm_shuffle_epi32(a, 0x4e));

@@ -11,16 +11,19 @@ namespace {
 constexpr std::size_t kMostShapes = 2000;
 
 bool is_digit(char32_t c) { return c >= U'0' && c <= U'9'; }
-bool is_letter(char32_t c) {
-  return (c >= U'A' && c <= U'Z') || c == U'\u00C4' || c == U'\u00D6' || c == U'\u00DC';
-}
+// A trained reader may know any script.
+bool is_letter(char32_t c) { return (c >= U'A' && c <= U'Z') || (c >= U'\u00C0' && !is_ideograph(c)); }
 bool is_separator(char32_t c) { return c == U' ' || c == U'-' || c == U'.' || c == U'\u00B7'; }
+
+std::invalid_argument unreadable(char32_t c) {
+  return std::invalid_argument("'" + to_utf8({&c, 1}) + "' is not a character that is read from plates");
+}
 
 // A character that stands for itself, in upper case.
 char32_t literal(char32_t c) {
-  if (c >= U'a' && is_letter(c - 32)) return c - 32;
+  if ((c >= U'a' && c <= U'z') || (c >= U'\u00E0' && c <= U'\u00FE')) return c - 32;
   if (is_letter(c) || is_digit(c) || is_ideograph(c)) return c;
-  throw std::invalid_argument("'" + to_utf8({&c, 1}) + "' is not a character that is read from plates");
+  throw unreadable(c);
 }
 
 char32_t look_alike(char32_t c) {
@@ -192,6 +195,18 @@ void Formats::add(std::string_view pattern) {
 void Formats::add(const Formats& others) {
   for (const auto& shapes : others.by_length_) {
     for (const Shape& shape : shapes) add_shape(shape);
+  }
+}
+
+void Formats::require_readable(std::u32string_view alphabet) const {
+  for (const auto& shapes : by_length_) {
+    for (const Shape& shape : shapes) {
+      for (const Place& place : shape) {
+        for (const char32_t c : place.others) {
+          if (alphabet.find(c) == alphabet.npos) throw unreadable(c);
+        }
+      }
+    }
   }
 }
 

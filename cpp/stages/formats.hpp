@@ -27,6 +27,9 @@ class Formats {
   void add(std::string_view pattern);
   void add(const Formats& others);
 
+  // Throws std::invalid_argument if a pattern names a character that `alphabet` lacks.
+  void require_readable(std::u32string_view alphabet) const;
+
   bool empty() const { return count_ == 0; }
   bool fits(std::u32string_view text) const;
 

@@ -8,22 +8,8 @@
 #include "stages/plane.hpp"
 
 namespace lpr {
-namespace {
 
 static_assert(Plane::kSpare >= kernels::kHogOverreach);
-
-void describe_all(const kernels::HogJob& job, GridSize grid) {
-  // In bands, so that the output of neighbouring strips meets in the cache.
-  constexpr int kBandRows = 32;
-  const int strip_width = kernels::hog_strip_width();
-  for (int row = 0; row < grid.rows; row += kBandRows) {
-    for (int strip = 0; strip * strip_width < grid.columns; ++strip) {
-      kernels::hog_strip(job, strip, row, std::min(row + kBandRows, grid.rows));
-    }
-  }
-}
-
-}  // namespace
 
 Hog::Hog(int cell, int bins) {
   if (cell != 4 && cell != 8) throw std::invalid_argument("a cell must be 4 or 8 pixels");
@@ -40,8 +26,21 @@ Hog::Hog(int cell, int bins) {
   }
 }
 
+Hog Hog::quick() {
+  Hog hog(kernels::kQuickHogCell, kernels::kQuickHogBins);
+  hog.quick_ = true;
+  return hog;
+}
+
 GridSize Hog::blocks(int width, int height) const {
-  return {std::max(height / cell() - 1, 0), std::max(width / cell() - 1, 0)};
+  const auto count = [&](int size) { return std::max(size / cell() - block_span() + 1, 0); };
+  return {count(height), count(width)};
+}
+
+int Hog::strip_width() const { return quick_ ? kernels::kQuickHogStripWidth : kernels::hog_strip_width(); }
+
+void Hog::describe_strip(const kernels::HogJob& job, int strip, int first_row, int end_row) const {
+  (quick_ ? kernels::quick_hog_strip : kernels::hog_strip)(job, strip, first_row, end_row);
 }
 
 kernels::HogJob Hog::job_for(const ImageView& image, float* values, std::uint8_t* codes) const {
@@ -54,31 +53,39 @@ kernels::HogJob Hog::job_for(const ImageView& image, float* values, std::uint8_t
   return job;
 }
 
-void Hog::describe(const ImageView& image, float* values) const {
-  describe_all(job_for(image, values, nullptr), blocks(image.width, image.height));
+void Hog::describe_all(const ImageView& image, float* values, std::uint8_t* codes) const {
+  // In bands, so that the output of neighbouring strips meets in the cache.
+  constexpr int kBandRows = 32;
+  const kernels::HogJob job = job_for(image, values, codes);
+  const GridSize grid = blocks(image.width, image.height);
+  for (int row = 0; row < grid.rows; row += kBandRows) {
+    for (int strip = 0; strip * strip_width() < grid.columns; ++strip) {
+      describe_strip(job, strip, row, std::min(row + kBandRows, grid.rows));
+    }
+  }
 }
 
-void Hog::describe(const ImageView& image, std::uint8_t* codes) const {
-  describe_all(job_for(image, nullptr, codes), blocks(image.width, image.height));
-}
+void Hog::describe(const ImageView& image, float* values) const { describe_all(image, values, nullptr); }
+
+void Hog::describe(const ImageView& image, std::uint8_t* codes) const { describe_all(image, nullptr, codes); }
 
 void Hog::describe(const ImageView& image, const std::vector<WindowRun>& runs, GridSize window,
                    std::uint8_t* codes) const {
   const kernels::HogJob job = job_for(image, nullptr, codes);
-  const int strip_width = kernels::hog_strip_width();
+  const int width = strip_width();
   struct Rows {
     int first = 0, end = 0;
   };
   LPR_PER_THREAD(std::vector<Rows>, pending);  // for each strip: wanted, and not yet described
-  pending.assign(job.block_columns / strip_width + 1, {});
+  pending.assign(job.block_columns / width + 1, {});
   const auto flush = [&](int strip) {
     const Rows rows = pending[strip];
-    if (rows.first < rows.end) kernels::hog_strip(job, strip, rows.first, rows.end);
+    if (rows.first < rows.end) describe_strip(job, strip, rows.first, rows.end);
   };
   for (const WindowRun& run : runs) {
-    for (int strip = run.first / strip_width; strip <= (run.end + window.columns - 2) / strip_width;
-         ++strip) {
-      if (run.row > pending[strip].end) {
+    for (int strip = run.first / width; strip <= (run.end + window.columns - 2) / width; ++strip) {
+      // A short gap costs less than starting again.
+      if (run.row >= pending[strip].end + block_span() || pending[strip].end == 0) {
         flush(strip);
         pending[strip].first = run.row;
       }

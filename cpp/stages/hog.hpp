@@ -23,9 +23,13 @@ class Hog {
  public:
   // Throws std::invalid_argument unless cells are 4 or 8 pixels, with 2 to 18 bins.
   Hog(int cell, int bins);
+  // The cascade's kind, which gives only codes.
+  static Hog quick();
 
   int cell() const { return job_.cell; }
   int depth() const { return 4 * job_.bins; }
+  // The side of the pixels that one block describes, in cells.
+  int block_span() const { return quick_ ? 3 : 2; }
   GridSize blocks(int width, int height) const;
 
   // Writes rows x columns x depth values, or their 7-bit codes.
@@ -38,8 +42,12 @@ class Hog {
 
  private:
   kernels::HogJob job_for(const ImageView& image, float* values, std::uint8_t* codes) const;
+  int strip_width() const;
+  void describe_strip(const kernels::HogJob& job, int strip, int first_row, int end_row) const;
+  void describe_all(const ImageView& image, float* values, std::uint8_t* codes) const;
 
   kernels::HogJob job_{};
+  bool quick_ = false;
 };
 
 }  // namespace lpr

@@ -12,7 +12,8 @@ namespace {
 
 constexpr int kMaxInputSide = 512, kMaxLayers = 64, kMaxKernelSide = 32;
 constexpr std::int64_t kMaxLayerValues = 1 << 22;
-constexpr std::int64_t kMaxFilterSize = 1 << 17;  // 127 * 128 times this fits a 32-bit sum
+constexpr std::int64_t kMaxFilterSize = 1 << 17;    // 127 * 128 times this fits a 32-bit sum
+constexpr std::int64_t kMaxMultiplyAdds = 1 << 30;  // for one patch; some 30 times the shipped reader's
 
 }  // namespace
 
@@ -68,7 +69,13 @@ Network::Network(const Part& part) {
     part.require(i < kMaxLayers, name, "lies too deep");
     layers_.emplace_back(part.child(std::to_string(i)), hidden);
   }
-  for (const Layer& layer : layers_) largest_input_ = std::max(largest_input_, layer.input_size());
+  std::int64_t multiply_adds = 0;
+  for (const Layer& layer : layers_) {
+    largest_input_ = std::max(largest_input_, layer.input_size());
+    multiply_adds +=
+        static_cast<std::int64_t>(layer.weights.size()) * layer.output.height * layer.output.width;
+  }
+  part.require(multiply_adds <= kMaxMultiplyAdds, "input", "leads to too much work");
 }
 
 void Network::run(const float* patch, std::vector<float>& outputs) const {

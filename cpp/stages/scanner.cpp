@@ -21,7 +21,10 @@ Hog read_hog(const Part& part) {
   part.require(cell % 4 == 0, "cell", "must be 4 or 8");
   part.require(depth % 4 == 0 && depth >= 8 && depth <= 4 * kernels::kMaxHogBins, "weights",
                "has the wrong shape");
-  return {cell, depth / 4};
+  if (!part.number("quick", 0, 1)) return {cell, depth / 4};
+  const Hog quick = Hog::quick();
+  part.require(cell == quick.cell() && depth == quick.depth(), "quick", "needs cells of 4 pixels and 6 bins");
+  return quick;
 }
 
 }  // namespace
@@ -44,7 +47,7 @@ Scanner::Scanner(const Part& part) : hog_(read_hog(part)), floor_(part.number("f
   }
   if (part.has("gate/density")) {
     part.require(hog_.cell() == kGateCell, "cell", "must be 4 for a scan with a gate");
-    gate_.emplace(part.child("gate"), GridSize{window_.rows + 1, window_.columns + 1});
+    gate_.emplace(part.child("gate"), window_cells());
   }
 }
 

@@ -62,8 +62,11 @@ class Scanner {
   // The pixels under `windows`, as the interior of `level`.
   ImageView resample(const Pyramid& pyramid, const Band& band, Plane& level) const;
 
-  int window_width() const { return (window_.columns + 1) * hog_.cell(); }
-  int window_height() const { return (window_.rows + 1) * hog_.cell(); }
+  GridSize window_cells() const {
+    return {window_.rows + hog_.block_span() - 1, window_.columns + hog_.block_span() - 1};
+  }
+  int window_width() const { return window_cells().columns * hog_.cell(); }
+  int window_height() const { return window_cells().rows * hog_.cell(); }
 
   Hog hog_;
   GridSize window_;    // blocks

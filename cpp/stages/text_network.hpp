@@ -35,6 +35,8 @@ class TextNetwork {
  public:
   explicit TextNetwork(const Part& part);
 
+  const std::u32string& alphabet() const { return alphabet_; }
+
   // The plate with the margin that the network was trained to see.
   View view_of_plate(const Quad& plate) const;
 

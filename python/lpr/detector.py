@@ -9,6 +9,12 @@ from lpr.options import Method, as_method
 from lpr.plate import Box, Plate
 
 
+def checked_region(region: Box | None) -> Box | None:
+    if region is not None and len(region) != 4:
+        raise ValueError(f"a region is four numbers, x1, y1, x2, y2, not {region!r}")
+    return region
+
+
 class Detector:
     """Finds plates. It is immutable and picklable, and threads may share it: `detect` releases the GIL.
 
@@ -58,9 +64,7 @@ class Detector:
         Raises:
             ImageError: The picture cannot be used.
         """
-        if region is not None and len(region) != 4:
-            raise ValueError(f"a region is four numbers, x1, y1, x2, y2, not {region!r}")
-        return [Plate(*found) for found in self._native.detect(pixels(frame), region)]
+        return [Plate(*found) for found in self._native.detect(pixels(frame), checked_region(region))]
 
     def __reduce__(self) -> tuple[type["Detector"], tuple[object, ...]]:
         return type(self), self._arguments

@@ -1,4 +1,4 @@
-"""Each stage of the methods `edges` and `dense`, from arrays to arrays. `lpr.reference` has NumPy twins.
+"""Each stage but the networks, from arrays to arrays. `lpr.reference` has NumPy twins.
 
 An image is a uint8 array with any strides: H x W, or H x W x C with 1, 3 or 4 channels, which is made grey
 first. Anything else raises `ImageError`; a senseless option raises `ValueError`. Every function releases
@@ -30,6 +30,7 @@ __all__ = [
     "grey",
     "kernel_svm",
     "mean_shift",
+    "quick_rhog_codes",
     "resample",
     "rhog",
     "rhog_codes",
@@ -199,6 +200,15 @@ def rhog(image: Bytes, cell: int = 8, bins: int = 9) -> Floats:
 def rhog_codes(image: Bytes, cell: int = 8, bins: int = 9) -> Bytes:
     """`rhog` as the 7-bit codes that are scored: min(127, round(180 * value))."""
     return _core.rhog_codes(_image(image), cell, bins)
+
+
+def quick_rhog_codes(image: Bytes) -> Bytes:
+    """(H // 4 - 2) x (W // 4 - 2) x 24 codes of the cascade's R-HOG, which is summed in 16-bit integers.
+
+    Cells are 4 pixels apart and shared by their blocks, with no gamma and no Gaussian. A gradient votes with
+    its parts along the two nearest of 0, 31, 59, 90, 121 and 149 degrees.
+    """
+    return _core.quick_rhog_codes(_image(image))
 
 
 def window_scores(codes: Bytes, weights: ArrayLike, bias: float = 0) -> Floats:

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from lpr import _core, modelfile
-from lpr.detector import Detector, default_detector
+from lpr.detector import Detector, checked_region, default_detector
 from lpr.images import ImageSource, pixels
 from lpr.plate import Box, Plate
 
@@ -103,13 +103,9 @@ class Reader:
         Raises:
             ImageError: The picture cannot be used.
         """
-        picture = pixels(image)
-        plates = []
-        for plate in (detector or default_detector()).detect(picture, region):
-            reading = self._native.read(picture, plate.corners)
-            if not reading.is_false_alarm(plate.score):
-                plates.append(_with_reading(plate, reading))
-        return plates
+        native = (detector or default_detector())._native
+        found = self._native.find(pixels(image), native, checked_region(region))
+        return [_with_reading(Plate(*detection), reading) for detection, reading in found]
 
     def __reduce__(self) -> tuple[type["Reader"], tuple[object, ...]]:
         return type(self), self._arguments

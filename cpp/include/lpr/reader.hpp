@@ -54,7 +54,8 @@ class Reader {
   // An image that is one plate, tight or loose, tilted or not. Throws ImageError.
   LPR_API Reading read_crop(const ImageView& crop) const;
 
-  // Detects and reads, best first, leaving out false alarms. Throws as Detector::detect does.
+  // Detects and reads, best first, leaving out what is doubtful both as a plate and as text.
+  // Throws as Detector::detect does.
   LPR_API std::vector<Plate> find(const ImageView& image, const Detector& detector,
                                   const std::optional<Box>& region = {}) const;
 
@@ -62,8 +63,5 @@ class Reader {
   class Engine;
   std::shared_ptr<const Engine> engine_;
 };
-
-// Whether a detection is doubtful both as a plate and as text.
-LPR_API bool is_false_alarm(const Detection& detection, const Reading& reading);
 
 }  // namespace lpr

@@ -13,7 +13,7 @@ from lpr.reference.edges import (
     enhance,
     vertical_edges,
 )
-from lpr.reference.histograms import gradients, rhog, rhog_codes, t_hog
+from lpr.reference.histograms import gradients, quick_rhog_codes, rhog, rhog_codes, t_hog
 from lpr.reference.methods import detect
 from lpr.reference.modes import mean_shift
 from lpr.reference.pyramid import grey, resample
@@ -30,6 +30,7 @@ __all__ = [
     "grey",
     "kernel_svm",
     "mean_shift",
+    "quick_rhog_codes",
     "resample",
     "rhog",
     "rhog_codes",

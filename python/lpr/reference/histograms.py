@@ -59,6 +59,10 @@ def _cell_weights(cell: int) -> Floats:
     return np.vstack([weights[:, :cell], weights[:, cell:]]).astype(np.float32)
 
 
+def _norms(blocks: Floats) -> Floats:
+    return np.asarray(np.sqrt(np.einsum("yxk,yxk->yx", blocks, blocks))[..., None])
+
+
 def blocks_of_interior(bordered: Bytes, cell: int, bins: int) -> Floats:
     """R-HOG of all but the outermost pixels."""
     rows, columns = ((side - 2) // cell for side in bordered.shape)
@@ -75,12 +79,8 @@ def blocks_of_interior(bordered: Bytes, cell: int, bins: int) -> Floats:
     halves = (weights @ strips.reshape(-1, cell).T).reshape(4, rows - 1, 2, bins, columns)
     cells = halves[:2, ..., :-1] + halves[2:, ..., 1:]  # cell column, row, cell row, bin, column
     blocks = cells.transpose(1, 4, 2, 0, 3).reshape(rows - 1, columns - 1, 4 * bins)
-
-    def norms() -> Floats:
-        return np.asarray(np.sqrt(np.einsum("yxk,yxk->yx", blocks, blocks))[..., None])
-
-    blocks = np.minimum(blocks / (norms() + np.float32(0.1 * 4 * bins)), np.float32(0.2))
-    return np.asarray(blocks / (norms() + np.float32(0.001)))
+    blocks = np.minimum(blocks / (_norms(blocks) + np.float32(0.1 * 4 * bins)), np.float32(0.2))
+    return np.asarray(blocks / (_norms(blocks) + np.float32(0.001)))
 
 
 def codes_of(blocks: Floats) -> Bytes:
@@ -93,3 +93,30 @@ def rhog(image: Bytes, cell: int = 8, bins: int = 9) -> Floats:
 
 def rhog_codes(image: Bytes, cell: int = 8, bins: int = 9) -> Bytes:
     return codes_of(rhog(image, cell, bins))
+
+
+def quick_rhog_codes(image: Bytes) -> Bytes:
+    bordered = np.pad(grey(image), 1, "reflect")
+    rows, columns = ((side - 2) // 4 for side in bordered.shape)
+    if min(rows, columns) < 3:
+        return np.zeros((max(rows - 2, 0), max(columns - 2, 0), 24), np.uint8)
+    light = bordered[: 4 * rows + 2, : 4 * columns + 2].astype(np.float32)
+    gx, gy = light[1:-1, 2:] - light[1:-1, :-2], light[2:, 1:-1] - light[:-2, 1:-1]
+
+    # A gradient's part along a direction is positive between that direction's two neighbours.
+    fan = np.array([5 - 3j, 1, 5 + 3j, 3 + 5j, 1j, -3 + 5j, -5 + 3j, -1], np.complex64)
+    fan /= abs(fan)
+    offsets = [direction.real * gy - direction.imag * gx for direction in fan]
+    sines = (fan[:-1].conj() * fan[1:]).imag
+    votes = np.empty((6, *gx.shape), np.float32)
+    for bin_, vote in enumerate(votes):
+        rising, falling = offsets[bin_] / sines[bin_], offsets[bin_ + 2] / -sines[bin_ + 1]
+        vote[:] = np.minimum(abs(rising), abs(falling)) * (rising * falling > 0)
+
+    weights = np.array([[0, 1, 2, 3], [4, 3, 2, 1]], np.float32)
+    halves = weights @ votes.reshape(6, rows, 4, -1)
+    halves = (halves[:, :-1, 0] + halves[:, 1:, 1]).reshape(6, rows - 1, columns, 4) @ weights.T
+    cells = np.moveaxis(halves[:, :, :-1, 0] + halves[:, :, 1:, 1], 0, 2)
+    blocks = np.dstack([cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]])
+    blocks = np.minimum(blocks, np.float32(0.2) * _norms(blocks))
+    return codes_of(blocks / (_norms(blocks) + 256))

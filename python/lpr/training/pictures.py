@@ -7,6 +7,7 @@ from typing import overload
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from lpr import _core
 from lpr.datasets import Scene
@@ -75,6 +76,13 @@ class Picture:
         """New background from the same pixels: fences become louvres, and kerbs become posts."""
         ignored = tuple((y1, x1, y2, x2) for x1, y1, x2, y2 in (*self.boxes, *self.ignored))
         return Picture(np.ascontiguousarray(self.pixels.T), (), ignored)
+
+    def stretched(self, factor: float) -> "Picture":
+        """New background again, with everything this many times as wide."""
+        height, width = self.pixels.shape
+        wide = np.asarray(Image.fromarray(self.pixels).resize((round(width * factor), height)))
+        ignored = tuple((x1 * factor, y1, x2 * factor, y2) for x1, y1, x2, y2 in (*self.boxes, *self.ignored))
+        return Picture(wide, (), ignored)
 
     @property
     def is_close_up(self) -> bool:

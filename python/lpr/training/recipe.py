@@ -1,7 +1,7 @@
 """How the shipped model is made: which data each part sees, and in what order the parts are trained."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -14,25 +14,33 @@ from lpr.options import Cascade, Dense
 from lpr.training.calibration import calibrate
 from lpr.training.pictures import Picture, Pictures
 from lpr.training.reader import train_reader
-from lpr.training.refiner import REFINER, SCREENER, train_refiner
-from lpr.training.refiner_samples import Guess, false_guesses, survivors
+from lpr.training.refiner import REFINER, SCREENER, RefinerDesign, train_refiner
+from lpr.training.refiner_samples import Guess, false_guesses, ignoring_unlabelled, survivors
 from lpr.training.scan import CASCADE, DENSE, ScanDesign, native_scanner, train_scan
 from lpr.training.staging import PLATE_WIDTH, STAGE_CENTRE, Stagehand
 from lpr.training.synthetic import Lettering
 from lpr.training.verifier import train_verifier
 
 _REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 45_000, 50_000, 25_000, 15_000
-_SURVIVORS = 55_000
+_SURVIVORS = 80_000
+_STRETCHES = 0.6, 1.5
 
 
 @dataclass
 class Recipe:
-    """Each method trains one part, given the model so far. Networks keep their checkpoints in `work`."""
+    """Each method trains one part, given the model so far. Networks keep their checkpoints in `work`.
+
+    An `effort` under 1 gives the screener and the refiner that share of their staged pictures and steps.
+    """
 
     data: Path
     fonts: Sequence[Path]
     work: Path
     seed: int
+    effort: float = 1
+
+    def _share(self, count: int) -> int:
+        return round(count * self.effort)
 
     @cached_property
     def _scenes(self) -> list[Scene]:
@@ -58,9 +66,9 @@ class Recipe:
     def _staged(self) -> tuple[list[Picture], list[Picture]]:
         """Plates and impostors."""
         stagehand = self._stagehand()
-        plates = [stagehand.real_plate() for _ in range(_REAL_PLATES)]
-        plates += [stagehand.synthetic_plate() for _ in range(_SYNTHETIC_PLATES)]
-        return plates, [stagehand.impostor() for _ in range(_IMPOSTORS)]
+        plates = [stagehand.real_plate() for _ in range(self._share(_REAL_PLATES))]
+        plates += [stagehand.synthetic_plate() for _ in range(self._share(_SYNTHETIC_PLATES))]
+        return plates, [stagehand.impostor() for _ in range(self._share(_IMPOSTORS))]
 
     def _scan(self, design: ScanDesign, synthetic_plates: int, positives: int) -> Arrays:
         stagehand = self._stagehand()
@@ -75,15 +83,20 @@ class Recipe:
         return train_scan(design, plates, scenes, self.seed, positives)
 
     def _false_guesses(self, model: Arrays) -> list[Guess]:
-        transposed = [picture.transposed() for picture in self._pictures if not picture.is_close_up]
-        return false_guesses(
-            native_scanner(CASCADE.part, model), self._pictures + transposed, Random(self.seed)
-        )
+        pictures = ignoring_unlabelled(self._pictures, modelfile.encode(model))
+        scenes = [picture for picture in pictures if not picture.is_close_up]
+        variants = [picture.transposed() for picture in scenes]
+        variants += [picture.stretched(factor) for picture in scenes for factor in _STRETCHES]
+        return false_guesses(native_scanner(CASCADE.part, model), pictures + variants, Random(self.seed))
 
     def _with_staged(self, guesses: list[Guess], to_photograph: Sequence[Guess]) -> list[Guess]:
         stagehand = self._stagehand()
         clutter = [stagehand.clutter(guess.source(), guess.centre, guess.edge) for guess in to_photograph]
         return guesses + [Guess(each, None, STAGE_CENTRE, PLATE_WIDTH) for each in self._staged[1] + clutter]
+
+    def _network(self, design: RefinerDesign, negatives: Sequence[Guess]) -> Arrays:
+        design = replace(design, steps=self._share(design.steps))
+        return train_refiner(design, self._staged[0], negatives, self.work, self.seed)
 
     def verifier(self, _: Arrays) -> Arrays:
         return train_verifier(self._scenes, seed=self.seed)
@@ -98,15 +111,15 @@ class Recipe:
 
     def screener(self, model: Arrays) -> Arrays:
         guesses = self._false_guesses(model)
-        negatives = self._with_staged(guesses, guesses[:: 1 + len(guesses) // _CLUTTER])
-        part = train_refiner(SCREENER, self._staged[0], negatives, self.work, self.seed)
+        negatives = self._with_staged(guesses, guesses[:: 1 + len(guesses) // self._share(_CLUTTER)])
+        part = self._network(SCREENER, negatives)
         return part | calibrate(Cascade(refinements=0), "screener", model | part, self._held_out)
 
     def refiner(self, model: Arrays) -> Arrays:
         screener = _core.Refiner(_core.Model(modelfile.encode(model)), SCREENER.part)
         guesses = survivors(screener, self._false_guesses(model), _SURVIVORS)
-        negatives = self._with_staged(guesses, guesses[:_CLUTTER])
-        part = train_refiner(REFINER, self._staged[0], negatives, self.work, self.seed)
+        negatives = self._with_staged(guesses, guesses[: self._share(_CLUTTER)])
+        part = self._network(REFINER, negatives)
         return part | calibrate(Cascade(), "refiner", model | part, self._held_out)
 
     def reader(self, _: Arrays) -> Arrays:
@@ -116,6 +129,6 @@ class Recipe:
 
 PARTS: dict[str, Callable[[Recipe, Arrays], Arrays]] = {
     step.__name__: step
-    for step in (Recipe.verifier, Recipe.dense, Recipe.scan, Recipe.screener, Recipe.refiner, Recipe.reader)
+    for step in (Recipe.reader, Recipe.verifier, Recipe.dense, Recipe.scan, Recipe.screener, Recipe.refiner)
 }
 """In the order of training: each part of the cascade learns from the mistakes of those before it."""

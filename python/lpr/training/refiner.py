@@ -30,7 +30,8 @@ class RefinerDesign:
     layers: tuple[Layer, ...]
     fine_share: float
     steps: int
-    floor: float  # the logit under which the cascade drops a candidate
+    carry: float  # how much of a candidate's score so far is added to the logit
+    floor: float  # that sum, under which the cascade drops a candidate
 
 
 def _stack(*middle: Layer, features: Layer) -> tuple[Layer, ...]:
@@ -48,6 +49,7 @@ SCREENER = RefinerDesign(
     layers=_stack(_halving(32), _halving(32), Layer(32), features=Layer(64, (4, 5), padding=(0, 0))),
     fine_share=0,
     steps=14_000,
+    carry=2,
     floor=-1,
 )
 REFINER = RefinerDesign(
@@ -63,7 +65,8 @@ REFINER = RefinerDesign(
         features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
-    steps=12_000,
+    steps=18_000,
+    carry=0.4,
     floor=-1.5,
 )
 
@@ -111,5 +114,6 @@ def train_refiner(
     fit(network, loss_at, Schedule(design.steps, rate=3e-3, cooling=0.6), work / f"{design.part}.pt")
     return export(network, design.part, batches.draw(1000, 1000).patches) | {
         f"{design.part}/plate_width": np.array([design.plate_width], np.float32),
+        f"{design.part}/carry": np.array([design.carry], np.float32),
         f"{design.part}/floor": np.array([design.floor], np.float32),
     }

@@ -1,6 +1,6 @@
 """Batches for the screener and the refiner: patches round guesses, some of which are plates."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -8,14 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lpr import _core
+from lpr.detector import Detector
 from lpr.matching import is_background
+from lpr.options import Cascade
+from lpr.plate import Box
+from lpr.reader import Reader
 from lpr.training.pictures import Picture, across, bounds, corners_of, points, sample
 from lpr.training.scan import CASCADE
 
 _LEAST_WIDTH = 26  # pixels; narrower plates are often unlabelled
 _GUESSES_PER_MEGAPIXEL = 170
-# In a street scene, something this narrow with this logit is more often a distant plate than not.
-_WIDEST_UNLABELLED, _SURE = 64, 2.3
+_HITS_READ = 3  # in a picture, in search of plates that nobody labelled
+# In a street scene, a hit this narrow and this likely is more often a distant plate than not.
+_WIDEST_ILLEGIBLE, _LIKELY = 58, 0.12
 _EASIEST = 0.01  # how often a mastered negative is drawn, relative to one that fools the network
 
 
@@ -32,6 +37,44 @@ class Guess:
         return self.pyramid or _core.Pyramid(self.picture.pixels)
 
 
+def ignoring_unlabelled(pictures: Sequence[Picture], model: bytes) -> list[Picture]:
+    """The pictures, with what seems a plate but has no label made an ignored region.
+
+    Such plates are few, but would be the hardest negatives, and so the ones drawn most.
+    """
+    scan = Detector(Cascade(screen=False, refinements=0), model, _LEAST_WIDTH, threshold=0.02)
+    reader = Reader(model=model)
+
+    def unlabelled(picture: Picture) -> Iterator[Box]:
+        hits = [hit for hit in scan.detect(picture.pixels) if not _shows_a_plate(picture, *_span(hit.box))]
+        for hit in reader.read(picture.pixels, hits[:_HITS_READ]):
+            text, score = hit.text or "", hit.text_score or 0
+            reads_well = len(text) >= 5 and score > 0.01 and any(map(str.isdigit, text))
+            if reads_well or (hit.box[2] - hit.box[0] < _WIDEST_ILLEGIBLE and hit.score > _LIKELY):
+                yield hit.box
+
+    return [
+        replace(each, ignored=(*each.ignored, *unlabelled(each))) if each.plates else each
+        for each in pictures
+    ]
+
+
+def _span(box: Sequence[float]) -> tuple[complex, complex]:
+    x1, y1, x2, y2 = box
+    return complex(x1 + x2, y1 + y2) / 2, complex(x2 - x1)
+
+
+def _shows_a_plate(picture: Picture, centre: complex, edge: complex) -> bool:
+    """Whether a network should rather lead from this guess to a plate than reject it."""
+    width = abs(edge)
+    return any(
+        0.25 < (x2 - x1) / width < 2.5
+        and x1 - 0.3 * width < centre.real < x2 + 0.3 * width
+        and y1 - 0.25 * width < centre.imag < y2 + 0.25 * width
+        for x1, y1, x2, y2 in (*picture.boxes, *picture.ignored)
+    )
+
+
 def false_guesses(scanner: _core.Scanner, pictures: Sequence[Picture], rng: Random) -> list[Guess]:
     """A sample of the scan's hits that are no plates."""
     guesses = []
@@ -43,22 +86,11 @@ def false_guesses(scanner: _core.Scanner, pictures: Sequence[Picture], rng: Rand
         # Strong hits first, with some chance; the narrowest would crowd out the rest.
         merit = hits[:, 8] + 0.25 * np.log(hits[:, 2] - hits[:, 0]) + [rng.gauss(0, 0.2) for _ in hits]
         most = round(picture.pixels.size / 1e6 * _GUESSES_PER_MEGAPIXEL)
-        for x1, y1, x2, y2 in hits[np.argsort(-merit)[:most], :4].tolist():
-            guesses.append(Guess(picture, pyramid, complex(x1 + x2, y1 + y2) / 2, complex(x2 - x1)))
-        if not picture.is_close_up:  # the cascade also guesses that a whole picture is a plate
-            height, width = picture.pixels.shape
-            guesses.append(Guess(picture, pyramid, complex(width, height) / 2, complex(width)))
+        boxes = hits[np.argsort(-merit)[:most], :4].tolist()
+        boxes.append((0, 0, *picture.pixels.shape[::-1]))  # the cascade also tries the whole picture
+        spans = (span for span in map(_span, boxes) if not _shows_a_plate(picture, *span))
+        guesses += [Guess(picture, pyramid, *span) for span in spans]
     return guesses
-
-
-def _may_be_a_plate(guess: Guess, logit: float) -> bool:
-    width, x, y = abs(guess.edge), guess.centre.real, guess.centre.imag
-    if guess.picture.plates and logit > _SURE and width < _WIDEST_UNLABELLED:
-        return True
-    return any(
-        x1 < x < x2 and y1 < y < y2 and 0.4 < width / (x2 - x1) < 2.2
-        for x1, y1, x2, y2 in (*guess.picture.boxes, *guess.picture.ignored)
-    )
 
 
 def survivors(screener: _core.Refiner, guesses: Sequence[Guess], most: int) -> list[Guess]:
@@ -70,7 +102,9 @@ def survivors(screener: _core.Refiner, guesses: Sequence[Guess], most: int) -> l
         corners = np.array([complex(*corner) for corner in found])
         ranked.append((logit, replace(guess, centre=complex(corners.mean()), edge=across(corners))))
     ranked.sort(key=lambda pair: -pair[0])
-    return [guess for logit, guess in ranked[:most] if not _may_be_a_plate(guess, logit)]
+    return [
+        guess for _, guess in ranked[:most] if not _shows_a_plate(guess.picture, guess.centre, guess.edge)
+    ]
 
 
 @dataclass(frozen=True)

@@ -61,11 +61,16 @@ class ScanDesign:
     cell: int = 4
     bins: int = 9
     stride: int = 1  # cells between windows in a row
+    quick: bool = False  # whether its R-HOG is the one in integers, which has 6 bins
 
     @property
     def blocks(self) -> tuple[int, int, int]:
         """The shape of a descriptor."""
-        return self.window[1] // self.cell - 1, self.window[0] // self.cell - 1, 4 * self.bins
+        columns, rows = (side // self.cell - (2 if self.quick else 1) for side in self.window)
+        return rows, columns, 4 * self.bins
+
+    def codes(self, patch: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return _core.quick_rhog_codes(patch) if self.quick else _core.rhog_codes(patch, self.cell, self.bins)
 
     def arrays(self, weights: NDArray[np.float32], biases: NDArray[np.float32]) -> Arrays:
         """The model's part. For each template, five linear functions: its score, then its box."""
@@ -74,6 +79,7 @@ class ScanDesign:
             "bias": biases,
             "cell": np.array([self.cell], np.int32),
             "stride": np.array([self.stride], np.int32),
+            "quick": np.array([self.quick], np.int32),
             "plate_width": np.array([self.plate_width], np.float32),
             "floor": np.array([self.floor], np.float32),
         }
@@ -100,6 +106,7 @@ CASCADE = ScanDesign(
     gate=Gate(strength=14, columns=7, rows=(-1, -1, 0, 4, 4, -1, -1, -1), density=46),
     bins=6,
     stride=2,
+    quick=True,
 )
 
 
@@ -129,7 +136,7 @@ def _view(
     unit = scale * design.plate_width
     box = [offset.real * scale / unit, offset.imag * scale / unit]
     box += math.log((x2 - x1) / unit), math.log((y2 - y1) / unit)
-    return _core.rhog_codes(patch, design.cell, design.bins)[1:-1, 1:-1].ravel(), box
+    return design.codes(patch)[1:-1, 1:-1].ravel(), box
 
 
 def collect_positives(design: ScanDesign, pictures: Sequence[Picture], most: int, rng: Random) -> Positives:
