@@ -31,7 +31,9 @@ def scene(*cars, size=SIZE, blur=0):
     for text, x, y, width in cars:
         scale, car = width / (x2 - x1), _car(text)
         corner = x - ((x1 + x2) / 2 - _CAR[0]) * scale, y - ((y1 + y2) / 2 - _CAR[1]) * scale
-        frame.paste(car.resize((round(car.width * scale), round(car.height * scale))), tuple(map(round, corner)))
+        frame.paste(
+            car.resize((round(car.width * scale), round(car.height * scale))), tuple(map(round, corner))
+        )
     return np.array(frame.filter(ImageFilter.GaussianBlur(blur)) if blur else frame)
 
 
@@ -44,7 +46,10 @@ def empty(frames):
 
 
 def add_video(container, shape, rate=10, codec="libx264", pix_fmt="yuv420p", **settings):
-    options = {"libx264": {"preset": "veryfast", "g": str(rate)}, "libx265": {"x265-params": "log-level=none"}}
+    options = {
+        "libx264": {"preset": "veryfast", "g": str(rate)},
+        "libx265": {"x265-params": "log-level=none"},
+    }
     options |= {"libvpx-vp9": {"deadline": "realtime", "cpu-used": "8"}}
     stream = container.add_stream(codec, rate, options.get(codec), **settings)
     stream.height, stream.width, stream.pix_fmt = *shape[:2], pix_fmt

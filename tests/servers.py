@@ -29,7 +29,11 @@ class RtspCamera:
             self._port = probe.getsockname()[1]
         self.clip = clip
         self.url = f"rtsp://viewer:{PASSWORD}@127.0.0.1:{self._port}/gate"
-        user = {"user": "viewer", "pass": PASSWORD, "permissions": [{"action": "read"}, {"action": "publish"}]}
+        user = {
+            "user": "viewer",
+            "pass": PASSWORD,
+            "permissions": [{"action": "read"}, {"action": "publish"}],
+        }
         settings = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
             "rtspAddress": f"127.0.0.1:{self._port}",
             "rtspTransports": ["tcp"],

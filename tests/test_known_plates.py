@@ -61,7 +61,12 @@ def test_an_oversized_list_is_refused(saved, monkeypatch):
 
 @pytest.mark.parametrize(
     ("entry", "text"),
-    [("у663уо 750", "Y663YO750"), ("mu\u0308-ab 12", "MÜAB12"), ("京Ａ·12345", "京A12345"), ("ČK 123-AB", "CK123AB")],
+    [
+        ("у663уо 750", "Y663YO750"),
+        ("mu\u0308-ab 12", "MÜAB12"),
+        ("京Ａ·12345", "京A12345"),
+        ("ČK 123-AB", "CK123AB"),
+    ],
 )
 def test_entries_are_spelled_as_the_reader_spells(entry, text):
     assert KnownPlates([entry], "exact").find(text) == entry

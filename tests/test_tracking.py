@@ -99,7 +99,7 @@ def test_a_doubtful_reading_waits_for_a_better_one_but_not_for_ever():
 
 def test_second_choices_count_and_so_do_both_spellings_of_zero():
     wrong = [plate(text, 0.5, alternatives=(("AB103CD", 0.45),)) for text in ("A8103CD", "AB1O3C0")]
-    frames = [[wrong[0]], [wrong[1]], [plate("AB1O3CD", 0.5)], [plate("AB103CD", 0.55)]]
+    frames = [[wrong[0]], [wrong[1]], [plate("AB1O3CD", 0.5)], [plate("AB103CD", 0.65)]]
     assert texts(frames, min_score=0.4) == ["AB103CD"]
 
 
@@ -161,8 +161,7 @@ def test_cars_side_by_side_are_told_apart_and_a_reflection_is_not():
 
 def test_a_fast_car_is_followed_by_its_text():
     frames = [[plate(sure=0.9, x=100 + 500 * step)] for step in range(3)]
-    script = Script()
-    (event,) = script.play(frames + stay(2), rate=2)
+    (event,) = Script(until_gone=True).play(frames + stay(2), rate=2)
     assert event.frames == 3
 
 
@@ -182,7 +181,9 @@ def test_random_traffic_gives_each_car_one_event(seed):
         cars.append(text := "".join(rng.choices("ABCDEFGHKLMN123456789", k=7)))
         x, speed = rng.uniform(0, 300), rng.uniform(0, 40)
         for step in range(rng.randrange(8, 25)):
-            read, sure = (text, rng.uniform(0.8, 1)) if rng.random() < 0.8 else (f"Z{text[1:]}", rng.random() / 2)
+            read, sure = (
+                (text, rng.uniform(0.8, 1)) if rng.random() < 0.8 else (f"Z{text[1:]}", rng.random() / 2)
+            )
             if rng.random() < 0.85:
                 frames[start + step].append(plate(read, sure, x + speed * step + rng.gauss(0, 2)))
     assert texts(frames) == cars
@@ -222,7 +223,9 @@ def events_of(frames, **options):
 
 
 def test_a_car_that_arrives_blurred_and_stops():
-    arriving = [clips.scene(("AB-123-CD", 150 + 9 * step, 130, 50 + 7 * step), blur=1.6) for step in range(10)]
+    arriving = [
+        clips.scene(("AB-123-CD", 150 + 9 * step, 130, 50 + 7 * step), blur=1.6) for step in range(10)
+    ]
     frames = arriving + clips.standing(frames=20)
     (event,) = events_of(frames, pictures=True, known=["ab-123-cd"])
     assert (event.text, event.known) == ("AB123CD", "ab-123-cd")
@@ -245,7 +248,9 @@ def test_a_clock_overlay_gives_no_event():
     for second in range(8):
         frame = Image.fromarray(clips.scene())
         overlay = f"2024-03-17 08:15:{second:02}\nGATE 2"
-        ImageDraw.Draw(frame).text((12, 8), overlay, "white", ImageFont.load_default(22), stroke_width=1, stroke_fill=0)
+        ImageDraw.Draw(frame).text(
+            (12, 8), overlay, "white", ImageFont.load_default(22), stroke_width=1, stroke_fill=0
+        )
         frames += [np.asarray(frame)] * 5
     assert events_of(frames) == []
 

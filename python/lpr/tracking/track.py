@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import TypeAlias
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ SURE = 0.95  # No nearer view is awaited for a text this likely.
 _LIKELY = 0.5
 _INTERRUPTION = 0.3  # Out of sight for this long, a plate may have been replaced by the next.
 _EAGER_READINGS = 3  # A fast car may give no more frames than these.
-_READING_INTERVAL = 0.1
+_READING_INTERVAL = 0.09  # Every frame at 10 a second, every third at 30.
 _CHECKING_INTERVAL = 0.5
 _WAIT_IF_CLEAR = 0.5
 _WAIT_IF_DOUBTFUL = 3.0
@@ -40,6 +41,7 @@ class Track:
     Attributes:
         missed: For how long the plate has been looked for in vain.
         reported: Whether the vehicle has had its event, through this track or another.
+        seen_with: The tracks that shared a frame with this one before that.
     """
 
     def __init__(self, time: float, box: Box) -> None:
@@ -49,6 +51,7 @@ class Track:
         self.frames = 1
         self.missed = 0.0
         self.reported = False
+        self.seen_with: WeakSet[Track] = WeakSet()
         self._pictures: dict[Plate, PictureMaker] = {}
         self._readings = 0
         self._read_at = self._leading_since = self._nearer_at = time
@@ -79,14 +82,17 @@ class Track:
     def rules_out(self, reading: Plate, time: float) -> bool:
         """Whether a reading from where this plate was expected may well be of another one."""
         key = key_of(reading.text or "")
-        if min(reading.text_score or 0, self.vote.score) < _LIKELY or reading.cut_off or key == self.vote.key:
+        if key in ("", self.vote.key):
             return False
-        return (self.reported and time - self.last_seen >= _INTERRUPTION) or not resemble(self.vote.key, key)
+        if self.reported and time - self.last_seen >= _INTERRUPTION:
+            return True  # If it is the same after all, the new track will turn out to be a twin.
+        are_likely = min(reading.text_score or 0, self.vote.score) >= _LIKELY
+        return are_likely and not reading.cut_off and not resemble(self.vote.key, key)
 
     def count(self, reading: Plate, frame: Pixels, time: float, picture: PictureMaker | None) -> None:
         leader = self.vote.key
         self.vote.add(reading)
-        if self.vote.key != leader:
+        if self.vote.key != leader or self.vote.is_upset_by(reading):
             self._leading_since = time
         if picture is not None and not self.reported:
             makers = self._pictures | {reading: picture}
@@ -105,8 +111,7 @@ class Track:
         """Whether another track is of the same vehicle: before it was hidden, say, or in a mirror."""
         if other is self or not other.vote.key:
             return False
-        side_by_side = max(self.first_seen, other.first_seen) <= min(self.last_seen, other.last_seen)
-        return self.vote.key == other.vote.key if side_by_side else self.vote.could_be(other.vote)
+        return self.vote.key == other.vote.key if other in self.seen_with else self.vote.could_be(other.vote)
 
     def as_event(self, known: KnownPlates) -> Event:
         best = self.vote.contenders[self.vote.key]

@@ -93,6 +93,8 @@ class Tracker:
         for track in self._followed:
             if track not in seen:
                 track.missed += min(elapsed, _LONGEST_FRAME)
+            elif not track.reported:
+                track.seen_with.update(seen)
 
         lost = [track for track in self._followed if track.missed >= _LOST_AFTER]
         events += self._report(lost if self._until_gone else [*lost, *filter(Track.is_stable, seen)])

@@ -16,6 +16,7 @@ CLEAR = 0.75  # A text this likely is taken at its word.
 
 _PLAUSIBLE = 0.05
 _SHARED_BY_MISREADINGS = 0.7  # Of the shorter text: two wrong characters in seven.
+_LEAST_DOUBT = 0.05
 _CUT_OFF_WEIGHT = 0.01
 
 
@@ -32,7 +33,9 @@ def resemble(first: str, second: str) -> bool:
 
 def _weight(plate: Plate) -> float:
     """Clear and near views count most. The reader is as sure of half a plate as of a whole one."""
-    weight = ((plate.text_score or 0) * width_of(plate.box)) ** 2
+    score = plate.text_score or 0
+    odds = score / (1 + _LEAST_DOUBT - score)
+    weight = odds * score * width_of(plate.box) ** 2
     return weight * _CUT_OFF_WEIGHT if plate.cut_off else weight
 
 
@@ -69,6 +72,10 @@ class Vote:
                 self._shares[guess] += share * score
         self.key = max(self.contenders, key=self._shares.__getitem__)
         self.score = min(self._shares[self.key], 1.0)
+
+    def is_upset_by(self, reading: Plate) -> bool:
+        """Whether a reading that was added is the best so far, and yet not of the winning text."""
+        return reading in self._readings[:1] and key_of(reading.text or "") != self.key
 
     def could_be(self, other: "Vote") -> bool:
         """Whether two votes may be on one plate. A fleet's plates resemble each other, but read clearly."""

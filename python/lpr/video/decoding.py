@@ -58,8 +58,10 @@ def _open(source: Source, timeout: float | None) -> av.container.InputContainer:
                 raise ImageError("there is no such camera", source.name)
             address = f"video={cameras[int(address)].name}"
     elif source.kind in ("rtsp", "rtsps"):
-        # Over UDP, lost packets smear the picture. The long default probe would delay each reconnection.
-        options |= {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video", "analyzeduration": "500000"}
+        options |= {"rtsp_flags": "prefer_tcp", "allowed_media_types": "video"}  # UDP's losses smear frames.
+    if timeout is not None:
+        # By default FFmpeg studies five seconds of a stream first, which would delay each reconnection.
+        options |= {"analyzeduration": "500000", "fpsprobesize": "0"}
     return av.open(address, format=device, options=options, timeout=timeout, metadata_errors="replace")
 
 

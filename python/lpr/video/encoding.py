@@ -29,7 +29,11 @@ class _Encoder(NamedTuple):
 _H264 = _Encoder("libx264", {"crf": "18", "preset": "veryfast", "a53cc": "0"})
 _HEVC = _Encoder("libx265", {"crf": "20", "preset": "veryfast", "x265-params": "log-level=none"})
 _VP9 = _Encoder("libvpx-vp9", {"crf": "24", "cpu-used": "5", "row-mt": "1"})
-_ENCODERS = {"hevc": _HEVC, "vp9": _VP9}
+_VP8 = _Encoder("libvpx", {"crf": "6", "qmax": "20", "b": "100M", "cpu-used": "5"})
+_MPEG2 = _Encoder("mpeg2video", {"qmin": "2", "qmax": "2"})
+_ENCODER_OF_FORMAT = {"webm": _VP9, "ogg": _VP8, "vob": _MPEG2}
+_ENCODER_OF_CODEC = {"hevc": _HEVC, "vp9": _VP9}
+_FORMATS_THAT_CANNOT_REORDER = ("avi", "asf")
 
 
 def container_format(source: av.container.InputContainer, target: Path) -> str:
@@ -55,16 +59,16 @@ def add_video_like(
     output: av.container.OutputContainer, stream: av.VideoStream, first: av.VideoFrame
 ) -> av.VideoStream:
     """A stream with the source's timing, rotation and colours, in a planar YUV format."""
-    free_only = output.format.name in ("webm", "ogg")
-    encoder = _VP9 if free_only else _ENCODERS.get(str(stream.name), _H264)
-    # AVI has no time stamps: its frames are in order, one to each tick.
-    options = encoder.options | ({"bf": "0"} if output.format.name == "avi" else {})
-    added = output.add_stream(encoder.name, stream.guessed_rate, options, time_base=stream.time_base)
+    encoder = _ENCODER_OF_FORMAT.get(output.format.name) or _ENCODER_OF_CODEC.get(str(stream.name), _H264)
+    options = encoder.options | ({"bf": "0"} if output.format.name in _FORMATS_THAT_CANNOT_REORDER else {})
+    rate = stream.guessed_rate
+    tick = 1 / rate if encoder is _MPEG2 and rate else stream.time_base  # MPEG-2 counts whole frames.
+    added = output.add_stream(encoder.name, rate, options, time_base=tick)
     assert isinstance(added, av.VideoStream)
     context: Any = added.codec_context
     context.width, context.height = first.width, first.height
     context.pix_fmt = _pixel_format(first, {each.name for each in context.codec.video_formats})
-    context.thread_type = "AUTO"
+    context.thread_type = "SLICE" if encoder is _MPEG2 else "AUTO"
     if aspect := stream.sample_aspect_ratio:
         context.sample_aspect_ratio = aspect
     if first.colorspace != _RGB_COLOURSPACE and not first.format.is_rgb:
@@ -78,8 +82,8 @@ def add_video_like(
 
 def _pixel_format(frame: av.VideoFrame, supported: set[str]) -> str:
     name = frame.format.name
-    if frame.width % 2 or frame.height % 2:
-        return "yuv444p"  # The others need even sizes.
+    if (frame.width % 2 or frame.height % 2) and "yuv444p" in supported:
+        return "yuv444p"  # H.264 halves the colours of even sizes only.
     if name in supported and name.startswith("yuv") and not name.startswith("yuva"):
         return name
     is_deep = frame.format.components[0].bits > 8

@@ -124,7 +124,7 @@ class _CoveredStream:
         height, width = luma(first.frame).shape
         self.redaction = Redaction(width, height, frames=0, covered_frames=0)
         self._name, self._redactor, self._clock = scout.source.name, redactor, Clock(scout.stream)
-        self._time_base, self._start = scout.stream.time_base, first.frame.pts or 0
+        self._time_base, self._start = self.encoder.codec_context.time_base, first.frame.time or 0.0
         self._last_stamp: int | None = None
         self._found = run_batch(self._search, chain([first], frames), jobs)
         self._covers: Iterator[list[Box]] = spread(self._found)
@@ -163,7 +163,7 @@ class _CoveredStream:
     def _stamp(self, frame: av.VideoFrame) -> int:
         """The frame's own time stamp, unless that is missing or out of order."""
         assert self._time_base is not None
-        stamp = self._start + round(self._clock.time_of(frame) / self._time_base)
+        stamp = round((self._start + self._clock.time_of(frame)) / self._time_base)
         self._last_stamp = stamp if self._last_stamp is None else max(stamp, self._last_stamp + 1)
         return self._last_stamp
 

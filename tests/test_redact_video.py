@@ -1,0 +1,280 @@
+"""Redacting video: what is covered, what is kept, and what is dropped."""
+
+import errno
+import os
+import signal
+from fractions import Fraction
+from random import Random
+
+import numpy as np
+import pytest
+
+import clips
+import lpr
+from lpr.redaction import Redactor
+from lpr.video.covers import spread
+
+av = pytest.importorskip("av")
+
+from lpr.video.frames import rgb  # noqa: E402
+from lpr.video.redaction import redact_video  # noqa: E402
+
+SHAPE = 96, 160, 3
+
+
+class Marker(Redactor):
+    """Takes what is white for a plate. A light grey one is missed, as a detector would miss a blurred plate."""
+
+    def find(self, frame):
+        rows, columns = np.nonzero(frame > 225)
+        return (
+            [(columns.min() - 3, rows.min() - 3, columns.max() + 4, rows.max() + 4)] if rows.size > 50 else []
+        )
+
+
+def marked(x=30, shade=255, shape=SHAPE):
+    frame = np.full(shape, (60, 90, 120), np.uint8)
+    frame[20:30, x : x + 30] = shade
+    return frame
+
+
+def frames_of(path, index=0):
+    with av.open(path) as video:
+        return [(frame.time, rgb(frame)) for frame in video.decode(video=index)]
+
+
+def sound_of(path):
+    with av.open(path) as video:
+        return [(float(each.pts * each.time_base), bytes(each)) for each in video.demux(audio=0) if each.size]
+
+
+def assert_covered(path, count, index=0):
+    frames = [frame for _, frame in frames_of(path, index)]
+    assert len(frames) == count
+    for frame in frames:
+        assert frame[20:30, 30:60].max() < 30
+        assert np.abs(frame[70:, 100:].astype(int) - (60, 90, 120)).max() < 10
+
+
+def add_sound(container, codec="aac"):
+    return container.add_stream(codec, 48000, layout="mono")
+
+
+def encode_sound(container, stream, seconds):
+    tone = np.sin(np.arange(int(48000 * seconds), dtype=np.float32) / 20)[None] / 2
+    frame = av.AudioFrame.from_ndarray(tone, "fltp", "mono")
+    frame.sample_rate, frame.pts = 48000, 0
+    container.mux(stream.encode(frame) + stream.encode(None))
+
+
+def test_no_plate_can_be_read_afterwards(tmp_path):
+    frames = [clips.scene(("AB-123-CD", -20 + 35 * step, 130, 120)) for step in range(8)]
+    result = redact_video(clips.write(tmp_path / "in.mp4", frames), tmp_path / "out.mp4")
+    assert result[:4] == (*clips.SIZE, 8, 8)
+    for step, (_, frame) in enumerate(frames_of(tmp_path / "out.mp4")):
+        assert frame[118:142, max(0, 35 * step - 78) : 35 * step + 38].max() < 40
+
+
+def test_frames_before_between_and_after_the_detections_are_covered(tmp_path):
+    found = {*range(24, 28), *range(35, 39)}
+    places = [5 + 2 * min(max(step - 15, 0), 50) for step in range(62)]
+    frames = [marked(x, 255 if step in found else 200) for step, x in enumerate(places)]
+    result = redact_video(clips.write(tmp_path / "in.mp4", frames), tmp_path / "out.mp4", Marker())
+    after = [
+        frame[20:30, x : x + 30]
+        for x, (_, frame) in zip(places, frames_of(tmp_path / "out.mp4"), strict=True)
+    ]
+    assert max(plate.max() for plate in after[20:43]) < 30
+    assert min(plate.min() for plate in after[:17] + after[46:]) > 150
+    assert 23 <= result.covered_frames <= 25
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_covers_hold_a_plate_that_speeds_up_and_is_often_missed(seed):
+    rng, rate = Random(seed), Random(seed).choice([10, 30, 60])
+    speed, push, growth = rng.uniform(-500, 500), rng.uniform(-100, 100), rng.uniform(0.8, 1.3)
+
+    def box(time, margin):
+        x, half = speed * time + push * time**2 / 2, 50 * growth**time * margin
+        return x - half, time * 40 - half / 3, x + half, time * 40 + half / 3
+
+    times = [step / rate for step in range(3 * rate)]
+    found = [
+        (time, [box(time, 1.25)] * (0.25 < time < 2.7 and not 1 < time < 1.7 and rng.random() < 0.8))
+        for time in times
+    ]
+    for time, covers in zip(times, spread(found), strict=True):
+        x1, y1, x2, y2 = box(time, 1)
+        assert any(a <= x1 and b <= y1 and c >= x2 and d >= y2 for a, b, c, d in covers), time
+
+
+def test_covers_are_given_while_the_video_is_still_being_read():
+    found = iter([(step / 30, [(0, 0, 50, 10)]) for step in range(1000)])
+    next(spread(found))
+    assert len(list(found)) > 950
+
+
+@pytest.mark.parametrize("sound_first", [False, True])
+@pytest.mark.parametrize(
+    ("name", "codec", "sound"),
+    [
+        ("a.mp4", "libx264", "aac"),
+        ("a.mov", "libx264", "pcm_s16le"),
+        ("a.mkv", "libx264", "flac"),
+        ("a.webm", "libvpx-vp9", "libopus"),
+    ],
+)
+def test_sound_and_uneven_timing_are_kept(tmp_path, name, codec, sound, sound_first):
+    source, target, stamps = tmp_path / name, tmp_path / f"out-{name}", [200, 240, 300, 310, 700, 733, 900]
+    with av.open(source, "w") as container:
+        audio = add_sound(container, sound) if sound_first else None
+        video = clips.add_video(container, SHAPE, codec=codec, time_base=Fraction(1, 1000))
+        audio = audio or add_sound(container, sound)
+        container.metadata["title"], audio.metadata["language"] = "Einfahrt Süd", "eng"
+        clips.encode(container, video, [marked()] * len(stamps), stamps)
+        encode_sound(container, audio, 1)
+    redact_video(source, target, Marker())
+    assert_covered(target, len(stamps))
+    assert [time for time, _ in frames_of(target)] == pytest.approx(
+        [time for time, _ in frames_of(source)], abs=1e-3
+    )
+    assert b"".join(data for _, data in sound_of(target)) == b"".join(data for _, data in sound_of(source))
+    assert sound_of(target)[0][0] == pytest.approx(sound_of(source)[0][0], abs=1e-3)
+    with av.open(source) as before, av.open(target) as after:
+        assert [stream.name for stream in after.streams] == [stream.name for stream in before.streams]
+        assert (after.metadata["title"], after.streams.audio[0].language) == ("Einfahrt Süd", "eng")
+        assert after.duration == pytest.approx(before.duration, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pix_fmt", "written"),
+    [
+        ("a.MP4", "libx265", "yuv420p10le", "yuv420p10le"),
+        ("a.mp4", "mpeg4", "yuv420p", "yuv420p"),
+        ("a.m4v", "libx264", "yuv420p", "yuv420p"),
+        ("a.3gp", "libx264", "yuv420p", "yuv420p"),
+        ("a.avi", "mjpeg", "yuvj422p", "yuvj422p"),
+        ("a.avi", "libx264", "yuv420p", "yuv420p"),
+        ("a.avi", "rawvideo", "bgr24", "yuv420p"),
+        ("a.mkv", "ffv1", "yuva420p", "yuv420p"),
+        ("a.mov", "prores", "yuv422p10le", "yuv422p10le"),
+        ("a.ts", "libx264", "yuv420p", "yuv420p"),
+        ("a.mts", "libx264", "yuv420p", "yuv420p"),
+        ("a.mpg", "mpeg2video", "yuv420p", "yuv420p"),
+        ("a.flv", "flv", "yuv420p", "yuv420p"),
+        ("a.wmv", "wmv2", "yuv420p", "yuv420p"),
+        ("a.ogv", "libvpx", "yuv420p", "yuv420p"),
+        ("a.webm", "libvpx", "yuv420p", "yuv420p"),
+    ],
+)
+def test_formats_without_sound(tmp_path, name, codec, pix_fmt, written):
+    source = clips.write(tmp_path / name, [marked()] * 10, codec=codec, pix_fmt=pix_fmt, rate=25)
+    redact_video(source, target := tmp_path / f"out-{name}", Marker())
+    assert_covered(target, 10)
+    times = [time for time, _ in frames_of(target)]
+    assert np.diff(times[:8]) == pytest.approx(0.04, abs=2e-3)
+    with av.open(source) as before, av.open(target) as after:
+        assert (after.format.name, after.streams.video[0].pix_fmt) == (before.format.name, written)
+
+
+@pytest.mark.parametrize(("rotation", "mirrored"), [(90, False), (180, False), (270, False), (90, True)])
+def test_rotation_is_kept_and_the_cover_lands_on_the_plate(tmp_path, rotation, mirrored):
+    source = clips.write(tmp_path / "in.mp4", [marked()] * 3, rotation, mirrored)
+    assert redact_video(source, tmp_path / "out.mp4", Marker())[:2] == (160, 96)
+    assert_covered(tmp_path / "out.mp4", 3)
+
+
+def test_an_odd_size_is_kept(tmp_path):
+    source = clips.write(tmp_path / "in.mkv", [marked(shape=(97, 161, 3))] * 3, codec="ffv1")
+    redact_video(source, tmp_path / "out.mkv", Marker())
+    assert_covered(tmp_path / "out.mkv", 3)
+    assert frames_of(tmp_path / "out.mkv")[0][1].shape == (97, 161, 3)
+
+
+def test_a_size_that_changes_midway(tmp_path):
+    doubled = marked().repeat(2, 0).repeat(2, 1)
+    parts = [clips.write(tmp_path / f"{n}.ts", [frame] * 10) for n, frame in enumerate((marked(), doubled))]
+    (source := tmp_path / "in.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    redact_video(source, tmp_path / "out.ts", Marker())
+    assert_covered(tmp_path / "out.ts", 20)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_nothing_else_carries_a_plate_through(tmp_path, sample, name):
+    with av.open(source := tmp_path / name, "w") as container:
+        cameras = [clips.add_video(container, SHAPE) for _ in range(2)]
+        container.metadata["comment"] = sample.path.read_bytes().hex()[:20000]
+        if name.endswith("mkv"):
+            container.add_attachment("cover.jpg", "image/jpeg", sample.path.read_bytes())
+            container.add_attachment("notes.txt", "text/plain", b"AB123CD")
+        else:
+            art = clips.add_video(container, SHAPE, codec="mjpeg", pix_fmt="yuvj420p")
+            art.disposition = av.stream.Disposition.attached_pic
+            clips.encode(container, art, [marked()])
+        for camera in cameras:
+            clips.encode(container, camera, [marked()] * 4)
+    redact_video(source, target := tmp_path / f"out-{name}", Marker())
+    with av.open(source) as before, av.open(target) as after:
+        assert len(before.streams.video) == 3
+        assert [stream.name for stream in after.streams] == ["h264", "h264"]
+    assert target.stat().st_size < 8000
+    for index in range(2):
+        assert_covered(target, 4, index)
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A video, and a folder beside it that the test must leave empty."""
+    (tmp_path / "out").mkdir()
+    noise = np.random.default_rng(0).integers(0, 200, (40, *SHAPE), np.uint8)
+    yield clips.write(tmp_path / "in.mp4", noise, options={"movflags": "faststart"})
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("kept", "cause"), [(0, "empty"), (0.001, "video"), (0.5, "cut short"), (0.99, "cut short")]
+)
+def test_a_damaged_video_leaves_nothing(source, kept, cause):
+    os.truncate(source, int(source.stat().st_size * kept))
+    with pytest.raises(lpr.ImageError, match=cause):
+        redact_video(source, source.parent / "out" / "a.mp4", Marker())
+
+
+def test_sound_alone_is_refused(source):
+    with av.open(source, "w") as container:
+        encode_sound(container, add_sound(container), 0.2)
+    with pytest.raises(lpr.ImageError, match="no video"):
+        redact_video(source, source.parent / "out" / "a.mp4")
+
+
+def test_the_source_is_never_replaced(source):
+    with pytest.raises(ValueError, match="itself"):
+        redact_video(source, source.parent / "out" / ".." / source.name)
+
+
+def test_ctrl_c_leaves_nothing(source):
+    class Interrupted(Marker):
+        calls = 0
+
+        def find(self, frame):
+            self.calls += 1
+            if self.calls > 35:
+                raise KeyboardInterrupt
+            return []
+
+    with pytest.raises(KeyboardInterrupt):
+        redact_video(source, source.parent / "out" / "a.mp4", Interrupted())
+
+
+@pytest.mark.parametrize("missing_bytes", [10, 100_000])
+def test_a_write_that_fails_leaves_nothing(source, missing_bytes):
+    resource = pytest.importorskip("resource")
+    redact_video(source, whole := source.parent / "whole.mp4", Marker())
+    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (whole.stat().st_size - missing_bytes, limits[1]))
+    try:
+        with pytest.raises(OSError, match=os.strerror(errno.EFBIG)):
+            redact_video(source, source.parent / "out" / "a.mp4", Marker())
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
