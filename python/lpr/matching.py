@@ -42,20 +42,29 @@ def is_background(
     return np.asarray((iou(boxes, plates) < most_iou).all(axis=1) & ~touches_ignored.any(axis=1))
 
 
+def match(boxes: ArrayLike, plates: Sequence[Box], least_iou: float = 0.5) -> NDArray[np.int_]:
+    """The index of the plate that each of a picture's results hits, or -1. Each plate is hit once.
+
+    The results come best first, and the better ones choose first.
+    """
+    overlaps = iou(boxes, plates)
+    hit = np.full(len(overlaps), -1)
+    for result, row in enumerate(overlaps):
+        if row.max(initial=0) >= least_iou:
+            hit[result] = row.argmax()
+            overlaps[:, hit[result]] = 0
+    return hit
+
+
 def judge(
     boxes: ArrayLike, plates: Sequence[Box], ignored: Sequence[Box], least_iou: float = 0.5
 ) -> NDArray[np.int_]:
     """HIT, FALSE_ALARM or IGNORED for each of a picture's results, which come best first.
 
-    Each plate is hit once. Another result is ignored if half of it lies in an ignored region.
+    A result that is no `match` is ignored if half of it lies in an ignored region.
     """
-    overlaps = iou(boxes, plates)
-    verdicts = np.where((share_inside(boxes, ignored) >= 0.5).any(axis=1), IGNORED, FALSE_ALARM)
-    for result, row in enumerate(overlaps):
-        if row.max(initial=0) >= least_iou:
-            verdicts[result] = HIT
-            overlaps[:, row.argmax()] = 0
-    return verdicts
+    otherwise = np.where((share_inside(boxes, ignored) >= 0.5).any(axis=1), IGNORED, FALSE_ALARM)
+    return np.where(match(boxes, plates, least_iou) >= 0, HIT, otherwise)
 
 
 def best_threshold(scores: ArrayLike, hits: ArrayLike, plates: int) -> tuple[float, float]:

@@ -37,6 +37,9 @@ class Collector:
     def skip(self, path: Path, reason: str) -> None:
         self._skipped.append(Skip(path, reason))
 
+    def fail(self, path: Path, reason: str = "the picture is missing") -> None:
+        self._skipped.append(Skip(path, reason, is_failure=True))
+
     def count_classes(self, objects: Iterable[str], plate_classes: set[str]) -> None:
         self._other_objects.update(name for name in objects if name not in plate_classes)
         self._assumed_classes |= {name for name in plate_classes if name and not names_a_plate(name)}
@@ -50,7 +53,7 @@ class Collector:
         try:
             size = upright_size(picture)
         except ImageError as error:
-            self.skip(picture, error.cause)
+            self.fail(picture, error.cause)
             return None
         self._formats[format_name] = None
         return size
@@ -85,7 +88,7 @@ class Collector:
     def dataset(self, stretched: bool) -> Dataset:
         """Raises `DatasetError` if nothing could be used."""
         if not self._scenes and not self._crops:
-            example = "".join(f"; {path}: {reason}" for path, reason in self._skipped[:1])
+            example = "".join(f"; {path}: {reason}" for path, reason, _ in self._skipped[:1])
             raise DatasetError(
                 f"{self._path}: no pictures with labels in COCO, YOLO, Pascal VOC, OpenALPR, CCPD or CSV form"
                 + example

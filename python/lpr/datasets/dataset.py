@@ -14,10 +14,11 @@ _EXAMPLES = 3
 
 
 class Skip(NamedTuple):
-    """One picture, file or box that was left out, and why."""
+    """A picture, file or box that was left out. `is_failure` marks a missing or damaged picture."""
 
     path: Path
     reason: str
+    is_failure: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class Dataset:
         lines = [f"{self.path}: {', '.join(self.formats)}; {', '.join(counts)}"]
 
         by_reason = defaultdict(list)
-        for path, reason in self.skipped:
+        for path, reason, _ in self.skipped:
             by_reason[reason].append(path)
         for reason, paths in by_reason.items():
             examples = [*map(self._name, paths[:_EXAMPLES]), *["..."] * (len(paths) > _EXAMPLES)]

@@ -55,7 +55,7 @@ def corners_of(outline: Sequence[Point]) -> Corners | None:
 
 
 def names_a_plate(name: str) -> bool:
-    return _PLATE_CLASS.search(name.casefold().replace("_", " ")) is not None
+    return _PLATE_CLASS.search(plate_text(name).casefold().replace("_", " ")) is not None
 
 
 def plate_classes(declared: Iterable[str], used: Collection[str]) -> set[str]:
@@ -72,7 +72,7 @@ def plate_text(value: object) -> str:
 
 
 def is_model_labelled(text_by: str | None) -> bool:
-    labeller = (text_by or "publisher").lower()
+    labeller = plate_text(text_by).lower() or "publisher"
     if labeller not in ("publisher", "model"):
         raise ValueError(f"text_by must be 'publisher' or 'model', not {text_by!r}")
     return labeller == "model"

@@ -51,7 +51,7 @@ def survey(path: Path) -> Layout:
 def settings_file(folder: Path, levels_up: int = _LEVELS_UP) -> Path | None:
     """The nearest file that names YOLO's classes, in a folder or above it."""
     for level in _upwards(folder, levels_up):
-        found = (file for suffix in YAML_SUFFIXES for file in sorted(level.glob(f"*{suffix}")))
+        found = sorted(level.glob("*.[yY]*[mM][lL]"))
         described = sorted(filter(Path.is_file, found), key=lambda file: file.stem != "data")
         lists = (level / name for name in yolo.NAME_LISTS)
         if file := next(filter(yolo.is_settings, described), None) or next(filter(Path.is_file, lists), None):

@@ -17,8 +17,7 @@ from lpr.datasets.listing import PictureIndex, section
 from lpr.errors import DatasetError
 
 DatasetPath: TypeAlias = str | os.PathLike[str]
-
-_MISSING = "the picture is missing"
+Datasets: TypeAlias = DatasetPath | Dataset | Iterable[DatasetPath | Dataset]
 
 
 def read_dataset(path: DatasetPath) -> Dataset:
@@ -32,9 +31,10 @@ def read_dataset(path: DatasetPath) -> Dataset:
     return _Reading(Path(path)).read()
 
 
-def read_datasets(paths: DatasetPath | Iterable[DatasetPath]) -> list[Dataset]:
-    """`read_dataset` for one path or several."""
-    datasets = [read_dataset(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+def read_datasets(paths: Datasets) -> list[Dataset]:
+    """`read_dataset` for one path or several. A `Dataset` among them is taken as it is."""
+    several = [paths] if isinstance(paths, str | os.PathLike | Dataset) else paths
+    datasets = [one if isinstance(one, Dataset) else read_dataset(one) for one in several]
     if not datasets:
         raise DatasetError("no data set was given")
     return datasets
@@ -82,7 +82,7 @@ class _Reading:
             for file, picture in zip(files, self._index.find(files, files[0]), strict=True):
                 if picture is None:
                     if is_labels(file):
-                        self._found.skip(file, _MISSING)
+                        self._found.fail(file)
                 elif self._found.has(picture):
                     self._found.skip(file, "the picture has labels in another file")
                 else:
@@ -95,7 +95,7 @@ class _Reading:
             pictures = self._index.find([scene.path for scene in scenes], file)
             for scene, picture in zip(scenes, pictures, strict=True):
                 if picture is None:
-                    self._found.skip(scene.path, _MISSING)
+                    self._found.fail(scene.path)
                 else:
                     self._found.add_stated_scene(scene, picture, "COCO")
 
@@ -105,7 +105,7 @@ class _Reading:
             pictures = self._index.find([crop.path for crop in listed], file)
             for crop, picture in zip(listed, pictures, strict=True):
                 if picture is None:
-                    self._found.skip(crop.path, _MISSING)
+                    self._found.fail(crop.path)
                 elif self._found.take(picture, "CSV"):
                     self._found.add_crop(replace(crop, path=picture))
 
