@@ -73,3 +73,9 @@ def with_files_limited_to(size, *arguments):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
     )
     return Run(run.returncode, run.stdout, run.stderr)
+
+
+def contents_under(folder):
+    """Hidden files too."""
+    files = filter(Path.is_file, Path(folder).rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

@@ -1,43 +1,127 @@
-"""Finds what to cover, and covers it."""
+"""The interface to redaction."""
 
 import math
-from typing import Any, NamedTuple
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, overload
 
+import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from lpr.detector import Detector
+from lpr.atomic import atomic_write
 from lpr.images import ImageSource, pixels
+from lpr.modelfile import ModelSource
 from lpr.plate import Box
+from lpr.redaction import files, search
+from lpr.redaction.files import FileSource, Redaction
+from lpr.redaction.fills import FILLS, Black
 
-
-class Redaction(NamedTuple):
-    """What was done to a file. `boxes` are the covers of a picture's first frame, upright."""
-
-    width: int
-    height: int
-    frames: int
-    covered_frames: int
-    boxes: tuple[Box, ...] = ()
+_Picture: TypeAlias = FileSource | Image.Image
 
 
 class Redactor:
-    """Covers plates. It favours recall."""
+    """Covers plates. It is immutable and picklable, and threads may share it.
 
-    def __init__(self) -> None:
-        self._detector = Detector(min_width=20, threshold=0.2)
+    Args:
+        model: A model file's path or bytes.
+        min_width: The narrowest plate to cover, in pixels, at least 12.
+        threshold: The lowest score to cover, from 0 to 1.
+        margin: How far a cover reaches past each side of a plate, as a share of sqrt(width * height).
+        fill: "solid" is black, and keeps nothing of the plate. "blur" keeps six mean colours.
+
+    Raises:
+        ValueError: An option makes no sense.
+        ModelError: The model cannot be used.
+    """
+
+    __slots__ = ("_fill", "_search")
+
+    def __init__(
+        self,
+        model: ModelSource = None,
+        min_width: float = search.MIN_WIDTH,
+        threshold: float = search.THRESHOLD,
+        margin: float = search.MARGIN,
+        fill: str = "solid",
+    ) -> None:
+        if fill not in FILLS:
+            raise ValueError(f"fill must be one of {', '.join(FILLS)}, not {fill!r}")
+        self._fill = FILLS[fill]
+        self._search = search.Search(model, min_width, threshold, margin)
 
     def find(self, frame: ImageSource) -> list[Box]:
-        """The boxes to cover, with their margins."""
-        picture = pixels(frame)
-        height, width = picture.shape[:2]
-        boxes = []
-        for x1, y1, x2, y2 in (plate.box for plate in self._detector.detect(picture)):
-            dx, dy = 0.15 * (x2 - x1), 0.3 * (y2 - y1)
-            boxes.append((max(x1 - dx, 0), max(y1 - dy, 0), min(x2 + dx, width), min(y2 + dy, height)))
-        return boxes
+        """The boxes that `redact` would cover, margins included, in whole pixels of the upright picture.
 
-    def cover(self, plane: NDArray[Any], box: Box, black: float = 0) -> None:
-        """Fill every pixel that `box` touches, in place."""
+        Raises:
+            ImageError: The picture cannot be used.
+        """
+        if not isinstance(frame, np.ndarray):
+            return self._search.boxes(files.first_frame(frame).to_search())
+        pixels(frame)  # Refuses what is no picture.
+        return self._search.boxes(frame)
+
+    def cover(self, plane: NDArray[Any], box: Box, black: Black = 0) -> None:
+        """Fill each pixel of an HxW or HxWxC array that `box` touches, in place. `black` is its value."""
         x1, y1 = (max(0, math.floor(edge)) for edge in box[:2])
         x2, y2 = (max(0, math.ceil(edge)) for edge in box[2:])
-        plane[y1:y2, x1:x2] = black
+        if (patch := plane[y1:y2, x1:x2]).size:
+            self._fill(patch, black)
+
+    @overload
+    def redact(self, image: NDArray[Any]) -> NDArray[Any]: ...
+    @overload
+    def redact(self, image: _Picture) -> Image.Image: ...
+    def redact(self, image: ImageSource) -> NDArray[Any] | Image.Image:
+        """A copy with its plates covered.
+
+        An array gives an array of its shape and type. Anything else gives its first frame as an upright
+        Pillow image, with the colour profile but no other metadata.
+
+        Raises:
+            ImageError: The picture cannot be used.
+        """
+        if isinstance(image, np.ndarray):
+            boxes, covered = self.find(image), np.array(image, order="C")
+            has_alpha = image.shape[2:] == (4,)
+            black = (0, 0, 0, image[..., 3].max()) if has_alpha else 0
+            for box in boxes:
+                self.cover(covered, box, black)
+            return covered
+        frame = files.first_frame(image)
+        for box in self._search.boxes(frame.to_search()):
+            frame.cover(box, self._fill)
+        return frame.upright(frame.image)
+
+    def redact_file(self, source: FileSource, target: str | os.PathLike[str]) -> Redaction:
+        """Write a picture file with its plates covered, whole or not at all, in the format of `source`.
+
+        Metadata is kept, except for whatever could hold another picture.
+
+        Raises:
+            ImageError: The picture cannot be used.
+            ValueError: `target` is the source.
+            OSError: `target` cannot be written.
+        """
+        content, redaction = files.redacted(source, self._search, self._fill)
+        target = Path(target)
+        if isinstance(source, str | os.PathLike) and target.exists() and target.samefile(source):
+            raise ValueError(f"{target} is the input, which is never overwritten")
+        with atomic_write(target) as file:
+            file.write(content)
+        return redaction
+
+
+@cache
+def _default_redactor() -> Redactor:
+    return Redactor()
+
+
+@overload
+def redact(image: NDArray[Any]) -> NDArray[Any]: ...
+@overload
+def redact(image: _Picture) -> Image.Image: ...
+def redact(image: ImageSource) -> NDArray[Any] | Image.Image:
+    """A copy with its plates covered, as a `Redactor` with its default settings makes it."""
+    return _default_redactor().redact(image)

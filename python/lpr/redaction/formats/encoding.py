@@ -1,0 +1,18 @@
+"""Pillow's encoders."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from lpr.redaction.frames import Frame
+
+
+def encode(frames: Iterable[Frame], format_name: str, **options: Any) -> bytes:
+    """Encode a picture or an animation, in memory: in a real file, Pillow overlooks a short write."""
+    first, *rest = frames
+    if rest:
+        durations = [frame.duration for frame in (first, *rest)]
+        options |= {"save_all": True, "append_images": [frame.image for frame in rest], "duration": durations}
+    file = io.BytesIO()
+    first.image.save(file, format_name, **options)
+    return file.getvalue()

@@ -1,0 +1,8 @@
+"""Copies metadata without the pictures in it. Each cleaner returns b"" for a block that it cannot parse."""
+
+from lpr.redaction.metadata.exif import clean_exif
+from lpr.redaction.metadata.payloads import may_hold_picture
+from lpr.redaction.metadata.photoshop import clean_photoshop
+from lpr.redaction.metadata.xmp import clean_xmp
+
+__all__ = ["clean_exif", "clean_photoshop", "clean_xmp", "may_hold_picture"]

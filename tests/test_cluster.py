@@ -1,0 +1,106 @@
+"""Batches on a real Dask scheduler with two workers, each a process of its own on loopback."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from PIL import Image
+
+import commands
+import lpr
+from commands import COMMAND, contents_under
+
+distributed = pytest.importorskip("distributed")
+plates = pytest.fixture(commands.in_scratch_folder, name="plates")
+
+
+class Cluster(NamedTuple):
+    address: str
+    scheduler: subprocess.Popen
+    workers: list[subprocess.Popen]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """Its working folder is not the client's."""
+    folder = tmp_path_factory.mktemp("cluster")
+    environment = os.environ | {"PYTHONPATH": str(Path(lpr.__file__).parents[1])}
+    common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    with ExitStack() as stack:
+
+        def start(program, *options):
+            command = sys.executable, "-m", f"distributed.cli.{program}", *common, *options
+            child = stack.enter_context(subprocess.Popen(command, cwd=folder, env=environment))
+            stack.callback(child.kill)
+            return child
+
+        described = folder / "scheduler.json"
+        scheduler = start("dask_scheduler", "--port", "0", "--scheduler-file", described)
+        wait_until(lambda: described.exists() and described.read_text().endswith("}"))
+        address = json.loads(described.read_text())["address"]
+        options = address, "--no-nanny", "--nthreads", "1", "--local-directory", folder
+        workers = [start("dask_worker", *options) for _ in range(2)]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=180)
+        yield Cluster(address, scheduler, workers)
+
+
+def test_results_equal_the_local_ones_whatever_is_killed(plates, cluster, sample):
+    Path("in").mkdir()
+    for number in range(240):
+        shifted = (500 + number % 40, 380 + number // 40, 780, 500)
+        Image.fromarray(sample.rgb[:500, :780]).crop(shifted).reduce(2).save(f"in/{number:03}.jpg")
+    Path("in/100.jpg").write_text("<html>")
+    on_cluster = "--cluster", cluster.address
+
+    read = "read", "in/000.jpg", "in/100.jpg", "--json", "--country", "fr"
+    for arguments in (read, (*read, "--crops")):
+        assert plates(*arguments, *on_cluster) == plates(*arguments)
+
+    redact, results = ("redact", "in", "--out", "out", "--results", "r.jsonl", "--resume"), Path("r.jsonl")
+    assert plates(*redact).status == 1
+    local = results.read_bytes(), contents_under("out")
+
+    def run_and_kill(victim):
+        results.write_bytes(b"")
+        Path("out").rename(f"out-{victim.pid}")
+        with subprocess.Popen([*COMMAND, *redact, *on_cluster], stderr=subprocess.PIPE, text=True) as child:
+            wait_until(lambda: results.read_bytes().count(b"\n") > 20)
+            victim.kill()
+            assert len(os.listdir("out")) < 239
+            return child.communicate(timeout=180)[1]
+
+    assert run_and_kill(cluster.workers[0]).endswith("1 of 240 files failed\n")
+    assert (results.read_bytes(), contents_under("out")) == local
+
+    complaints = run_and_kill(cluster.scheduler)
+    assert complaints.endswith(f"plates: lost the Dask scheduler at {cluster.address}\n")
+    assert "Traceback" not in complaints
+    assert plates(*redact).status == 1
+    assert (results.read_bytes(), contents_under("out")) == local
+
+
+def test_a_scheduler_that_does_not_answer(plates, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "0.2s")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        run = subprocess.run(
+            [*COMMAND, "detect", "car.jpg", "--cluster", address], capture_output=True, text=True
+        )
+    assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
+    assert f"cannot reach a Dask scheduler at {address}" in run.stderr
