@@ -84,12 +84,12 @@ def test_results_equal_the_local_ones_whatever_is_killed(plates, cluster, sample
             assert len(os.listdir("out")) < 239
             return child.communicate(timeout=180)[1]
 
-    assert run_and_kill(cluster.workers[0]).endswith("1 of 240 files failed\n")
+    bad_file = f"plates: {Path('in/100.jpg')}: not an image: the file starts like HTML\n"
+    assert run_and_kill(cluster.workers[0]) == f"{bad_file}plates: 1 of 240 files failed\n"
     assert (results.read_bytes(), contents_under("out")) == local
 
     complaints = run_and_kill(cluster.scheduler)
-    assert complaints.endswith(f"plates: lost the Dask scheduler at {cluster.address}\n")
-    assert "Traceback" not in complaints
+    assert complaints.replace(bad_file, "") == f"plates: lost the Dask scheduler at {cluster.address}\n"
     assert plates(*redact).status == 1
     assert (results.read_bytes(), contents_under("out")) == local
 

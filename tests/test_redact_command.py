@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 import commands
-import lpr
 from commands import COMMAND, contents_under, make_pictures, posix_only, widths_under, with_files_limited_to
+from lpr.images import pixels
 
 plates = pytest.fixture(commands.in_scratch_folder, name="plates")
 
@@ -30,7 +30,7 @@ def test_a_folder_with_a_bad_file(plates):
     assert (run.status, set(cut), set(phone)) == (1, {"source", "error"}, {"source", "error"})
     assert (Path(car["output"]), car["covered_frames"], blank["boxes"]) == (Path("out/car.jpg"), 1, [])
     assert widths_under("out") == {"car.jpg": 1280, "sub/Blank & 车.PNG": 101}
-    assert lpr.read("out/car.jpg") == []
+    assert pixels("out/car.jpg")[418:458, 546:734].max() < 16
     assert contents_under("in") == before
 
 
@@ -114,4 +114,5 @@ def test_videos_and_pictures_in_one_folder(plates, sample):
     assert (run.status, sorted(os.listdir("out"))) == (1, ["a.png", "clip.MOV"])
     assert "covers in 3 of 3 frames" in run.out
     with av.open("out/clip.MOV") as video:
-        assert [lpr.read(frame.to_ndarray(format="gray")) for frame in video.decode(video=0)] == [[]] * 3
+        plates_left = [frame.to_ndarray(format="gray")[68:108, 66:254] for frame in video.decode(video=0)]
+    assert [plate.max() < 16 for plate in plates_left] == [True] * 3

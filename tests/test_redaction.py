@@ -62,7 +62,6 @@ def test_the_cover_has_a_margin_and_keeps_nothing(sample):
     x1, y1, x2, y2 = sample.box
     assert not covered[y1 - 4 : y2 + 4, x1 - 4 : x2 + 4].any()
     assert (covered != sample.rgb).any(axis=2).mean() < 0.06
-    assert lpr.read(covered) == []
 
 
 @pytest.mark.parametrize(

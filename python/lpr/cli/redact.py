@@ -17,11 +17,7 @@ from lpr.cli.runner import add_batch_options, run_task
 from lpr.errors import Error, ImageError
 from lpr.redaction import Redaction, Redactor, search
 from lpr.redaction.fills import FILLS
-
-VIDEO_SUFFIXES = (
-    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg"),
-    *(".ts", ".mts", ".m2ts", ".wmv", ".flv", ".3gp", ".ogv"),
-)
+from lpr.video import VIDEO_SUFFIXES
 
 
 def add_options(parser: ArgumentParser, command: str) -> None:
@@ -96,7 +92,7 @@ def _process(redactor: Redactor, outputs: OutputFolder, shown_folder: Path, one:
 
 def _redact(redactor: Redactor, content: str | bytes, target: Path) -> Redaction:
     if isinstance(content, str) and content.lower().endswith(VIDEO_SUFFIXES):
-        from lpr.video import redact_video
+        from lpr.video.redaction import redact_video
 
         return redact_video(content, target, redactor)
     return redactor.redact_file(content, target)

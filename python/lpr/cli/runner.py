@@ -124,8 +124,12 @@ def _form(arguments: Namespace) -> Form | None:
 def _outcomes(task: Task, inputs: Iterable[Input], arguments: Namespace) -> Generator[Outcome, None, None]:
     if arguments.cluster is None:
         return run_batch(task, inputs, arguments.jobs)
+    import logging
+
     from lpr.cluster import run_on_cluster
 
+    # Dask logs a traceback for each lost connection; those that matter arrive as errors.
+    logging.getLogger("distributed").handlers = [logging.NullHandler()]
     return run_on_cluster(task, map(_valid_anywhere, inputs), arguments.cluster)
 
 
