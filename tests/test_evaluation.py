@@ -217,3 +217,11 @@ def test_names_and_texts_stay_text(plates, sample):
 def test_no_training_code_is_needed(plates, folder):
     code = "import sys, lpr; lpr.evaluate('set', report='r.html'); sys.exit('lpr.training' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("page", ["datasets", "evaluating"])
+def test_the_examples_in_the_docs_run(plates, folder, sample, capsys, page):
+    folder.rename("my-photos")
+    text = (sample.path.parents[1] / "docs" / f"{page}.md").read_text("utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    assert "0002.jpg" in capsys.readouterr().out

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from lpr.detector import Detector, detect
     from lpr.drawing import draw
     from lpr.evaluation import evaluate
+    from lpr.explaining import explain
     from lpr.options import Cascade, Dense, Edges
     from lpr.reader import Reader, read
     from lpr.redaction import redact
@@ -42,6 +43,7 @@ __all__ = [
     "detect",
     "draw",
     "evaluate",
+    "explain",
     "features",
     "read",
     "redact",
@@ -64,6 +66,7 @@ _MODULE_OF = {
     "detect": "detector",
     "draw": "drawing",
     "evaluate": "evaluation",
+    "explain": "explaining",
     "features": "features",
     "read": "reader",
     "redact": "redaction",

@@ -23,12 +23,13 @@ from lpr.cli.report import Outcome
 from lpr.cli.runner import add_batch_options, run_task
 from lpr.errors import ImageError
 from lpr.images import ImageSource, pixels
-from lpr.plate import Plate
+from lpr.plate import Box, Plate
 
 if TYPE_CHECKING:
     from lpr.cli.outputs import OutputFolder
 
 Finder: TypeAlias = Callable[[ImageSource], list[Plate]]
+Explainer: TypeAlias = Callable[[ImageSource, str], None]
 
 
 def add_options(parser: ArgumentParser, command: str) -> None:
@@ -40,6 +41,8 @@ def add_options(parser: ArgumentParser, command: str) -> None:
     if command == "read":
         add("--crops", action="store_true", help="each picture is already one plate: do not search")
         add_reader_options(parser)
+    else:
+        add("--explain", type=Path, metavar="DIR", help="save a figure of each stage of the search in DIR")
     add_batch_options(parser)
 
 
@@ -51,7 +54,10 @@ def run(arguments: Namespace) -> bool:
     except (ValueError, OSError) as error:
         raise UsageError(str(error)) from error
     drawings = _output_folder(arguments.draw, inputs)
-    return run_task(partial(_process, finder, drawings), inputs, arguments)
+    explainer = None
+    if arguments.command == "detect" and (folder := _output_folder(arguments.explain, inputs)):
+        explainer = partial(_explain, _detector(arguments), arguments.region, folder)
+    return run_task(partial(_process, finder, drawings, explainer), inputs, arguments)
 
 
 def _output_folder(folder: Path | None, inputs: Inputs) -> "OutputFolder | None":
@@ -84,7 +90,16 @@ def _detector(arguments: Namespace) -> lpr.Detector:
     return detector
 
 
-def _process(finder: Finder, drawings: "OutputFolder | None", picture: Input) -> Outcome:
+def _explain(
+    detector: lpr.Detector, region: Box | None, folder: "OutputFolder", frame: ImageSource, name: str
+) -> None:
+    for stage, figure in lpr.explain(frame, detector, region).items():
+        folder.save(figure, f"{name}.{stage}.png")
+
+
+def _process(
+    finder: Finder, drawings: "OutputFolder | None", explainer: Explainer | None, picture: Input
+) -> Outcome:
     if picture.error is not None:
         return Outcome(picture.source, error=picture.error)
     outcome = Outcome(picture.source)
@@ -96,6 +111,8 @@ def _process(finder: Finder, drawings: "OutputFolder | None", picture: Input) ->
             from lpr.drawing import draw
 
             drawings.save(draw(picture.content, plates), picture.output_name)
+        if explainer is not None:
+            explainer(frame, picture.output_name)
     except ImageError as error:
         return outcome._replace(error=error.cause)
     except MemoryError:

@@ -41,7 +41,14 @@ class _Part(NamedTuple):
         return np.asarray(0.5 + 0.5 * np.tanh((slope * outputs + intercept) / 2))
 
 
-def _search_widths(lowest: float, highest: float, step: float) -> list[float]:
+def search_range(width: int, min_width: float | None, max_width: float | None) -> tuple[float, float]:
+    """The narrowest and the widest plate that a detector looks for in a picture of this width."""
+    widest = max_width or math.inf
+    return min_width or max(min(max(width / 16, 24), 48, widest / 2), 12), min(widest, width)
+
+
+def search_widths(lowest: float, highest: float, step: float) -> list[float]:
+    """The plate width of each level: the middle of the range that it covers."""
     widths, step = [], float(np.float32(step))
     while lowest <= highest:
         widths.append(lowest * math.sqrt(step))
@@ -169,11 +176,10 @@ def detect(
     Only reading the model file is native. The cascade has no twin.
     """
     options, arrays, pyramid = as_method(method), modelfile.read(model), Pyramid(pixels(image))
-    widest = max_width or math.inf
-    narrowest = min_width or max(min(max(pyramid.width / 16, 24), 48, widest / 2), 12)
+    narrowest, widest = search_range(pyramid.width, min_width, max_width)
     if not isinstance(options, Edges | Dense):
         raise ValueError("the reference has the methods edges and dense only")
-    widths = _search_widths(narrowest, min(widest, pyramid.width), options.scale_step)
+    widths = search_widths(narrowest, widest, options.scale_step)
     if isinstance(options, Edges):
         part = _Part(arrays, "verifier")
         found = _find_by_edges(pyramid, part, options, widths)
@@ -186,5 +192,6 @@ def detect(
 
     found_widths = found[:, 2] - found[:, 0]
     wanted = found[:, 4] >= (default_threshold if threshold is None else threshold)
-    wanted &= (found_widths * _WIDTH_TOLERANCE >= narrowest) & (found_widths <= widest * _WIDTH_TOLERANCE)
+    wanted &= found_widths * _WIDTH_TOLERANCE >= narrowest
+    wanted &= found_widths <= (max_width or math.inf) * _WIDTH_TOLERANCE
     return _plates(_without_repeats(found[wanted]), pyramid.width, pyramid.height)
