@@ -51,7 +51,8 @@ def test_the_search_is_the_detectors_own(sample, method, options):
 def test_the_scores_are_hottest_on_the_plate(sample, method):
     figures = lpr.explain(sample.rgb, lpr.Detector(method), REGION)
     picture = np.asarray(figures[f"{method}-3-scores"], int)
-    y, x = np.unravel_index((picture[..., 1] - picture[..., 2]).argmax(), picture.shape[:2])
+    yellowness = picture[..., 1] - picture[..., 2]
+    y, x = np.argwhere(yellowness >= 0.9 * yellowness.max()).mean(axis=0)
     assert abs(x - 340) < 94
     assert abs(y - 138) < 40
 

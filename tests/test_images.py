@@ -11,7 +11,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import lpr
-from lpr.images import MAX_PIXELS, pixels
+from lpr.imagefile import MAX_PIXELS
+from lpr.images import pixels
 
 # How a camera stores an upright picture under each EXIF orientation.
 STORED = {

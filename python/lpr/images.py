@@ -1,36 +1,19 @@
 """Turns whatever a caller has for a picture into upright 8-bit pixels."""
 
-import importlib
 import io
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile
+from PIL import Image, ImageFile
 
 from lpr.errors import ImageError
+from lpr.imagefile import as_image_error, check_size, open_image, raw_mode, upright_turn
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview | Image.Image | NDArray[Any]
-
-MAX_PIXELS = 2**28
-MAX_SIDE = 2**16 - 1
-
-# Pillow's plugins, commonest first, as each is imported only when those before it have declined a file.
-_PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Tiff", "Gif", "Ppm", "Avif")
-_TURN_UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def pixels(source: ImageSource, *, colour: bool = False) -> NDArray[np.uint8]:
@@ -45,75 +28,29 @@ def pixels(source: ImageSource, *, colour: bool = False) -> NDArray[np.uint8]:
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, Image.Image):
-        with _as_image_error(None):
-            _check_size(*source.size)
+        with as_image_error(None):
+            check_size(*source.size)
             return _from_pillow(source)
     if isinstance(source, bytes | bytearray | memoryview):
-        with _as_image_error(None):
+        with as_image_error(None):
             return _decode(io.BytesIO(source), colour)
     if isinstance(source, str | os.PathLike):
-        with _as_image_error(os.fspath(source)), Path(source).open("rb") as file:
+        with as_image_error(os.fspath(source)), Path(source).open("rb") as file:
             return _decode(file if file.seekable() else io.BytesIO(file.read()), colour)
     raise ImageError(f"expected a path, bytes, a Pillow image or a NumPy array, not {type(source).__name__}")
 
 
-@contextmanager
-def _as_image_error(path: str | None) -> Iterator[None]:
-    try:
-        yield
-    except ImageError as error:
-        raise ImageError(error.cause, path) from None
-    except MemoryError:
-        raise
-    except Exception as error:  # Pillow's plugins report damage with many types of exception.
-        cause = getattr(error, "strerror", None) or f"cannot decode the image: {error}"
-        raise ImageError(cause, path) from error
-
-
-def _check_size(width: int, height: int) -> None:
-    if width == 0 or height == 0:
-        raise ImageError(f"the image is empty: {width}x{height} pixels")
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise ImageError(
-            f"the image is too large: {width}x{height} pixels; "
-            f"the limits are {MAX_PIXELS:,} pixels in all and {MAX_SIDE:,} a side"
-        )
-
-
-def _open(file: IO[bytes]) -> ImageFile.ImageFile:
-    """Read a file's header. `Image.open` would impose its process-wide limit of 179 megapixels."""
-    file.seek(0)
-    start = file.read(64)
-    for plugin in _PLUGINS:
-        importlib.import_module(f"PIL.{plugin}ImagePlugin")
-        open_format, accepts = Image.OPEN[plugin.upper()]
-        if accepts and accepts(start) is True:
-            file.seek(0)
-            image = open_format(file, "")
-            _check_size(*image.size)
-            if tags := getattr(image, "tag_v2", None):
-                # The TIFF plugin checks that limit again, if it has to allocate the pixels itself.
-                stored_size = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
-                image.im = Image.new(image.mode, stored_size, None).im
-            return image
-    if not start:
-        raise ImageError("not an image: the file is empty")
-    if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        raise ImageError("not an image: the file starts like HTML")
-    raise ImageError(f"not an image in a supported format ({', '.join(_PLUGINS).upper()})")
-
-
 def _decode(file: IO[bytes], colour: bool) -> NDArray[np.uint8]:
-    image = _open(file)
+    image = open_image(file)
     if not colour:
         image.draft("L", None)
-    if image.mode == "L" and image.format in ("JPEG", "MPO") and _upright_turn(image) is None:
+    if image.mode == "L" and image.format in ("JPEG", "MPO") and upright_turn(image) is None:
         return _load_in_place(image)
-    has_low_bytes = any(_raw_mode(tile.args).startswith(("RGB;16", "RGBA;16")) for tile in image.tile)
+    has_low_bytes = any(raw_mode(tile.args).startswith(("RGB;16", "RGBA;16")) for tile in image.tile)
     array = _from_pillow(image)
     # Pillow keeps the high byte of 16-bit colour, which is nearly black if only 10 or 12 bits are in use.
     if has_low_bytes and array[..., :3].max() < 64:
-        return _from_array(array.astype(np.uint16) << 8 | _low_bytes(_open(file)))
+        return _from_array(array.astype(np.uint16) << 8 | low_bytes(open_image(file)))
     return array
 
 
@@ -125,14 +62,10 @@ def _load_in_place(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
     return grey if image.im is memory else np.asarray(image)
 
 
-def _raw_mode(decoder_arguments: object) -> str:
-    return str(decoder_arguments[0] if isinstance(decoder_arguments, tuple) else decoder_arguments)
-
-
-def _low_bytes(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
+def low_bytes(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
     """Decode 16-bit colour in the wrong byte order, which makes Pillow keep the other byte."""
     for index, tile in enumerate(image.tile):
-        mode = _raw_mode(tile.args)
+        mode = raw_mode(tile.args)
         is_big_endian = mode.endswith("B") or (mode.endswith("N") and sys.byteorder == "big")
         swapped = mode[:-1] + ("L" if is_big_endian else "B")
         arguments = (swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped
@@ -140,16 +73,9 @@ def _low_bytes(image: ImageFile.ImageFile) -> NDArray[np.uint8]:
     return _from_pillow(image)
 
 
-def _upright_turn(image: Image.Image) -> Image.Transpose | None:
-    try:
-        return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except Exception:
-        return None  # Viewers, too, show a picture with damaged EXIF data as it is stored.
-
-
 def _from_pillow(image: Image.Image) -> NDArray[np.uint8]:
     image.load()  # First, because loading a TIFF file applies its orientation and drops the tag.
-    turn = _upright_turn(image)
+    turn = upright_turn(image)
     if image.mode in ("1", "LA"):
         image = image.convert("L")
     elif image.mode not in ("L", "RGB", "RGBA", "RGBX", "F") and not image.mode.startswith("I"):
@@ -160,7 +86,7 @@ def _from_pillow(image: Image.Image) -> NDArray[np.uint8]:
 def _from_array(array: NDArray[Any]) -> NDArray[np.uint8]:
     if array.ndim != 2 and (array.ndim != 3 or array.shape[2] not in (1, 3, 4)):
         raise ImageError(f"expected an array of shape HxW, HxWx1, HxWx3 or HxWx4, not {array.shape}")
-    _check_size(array.shape[1], array.shape[0])
+    check_size(array.shape[1], array.shape[0])
     if array.dtype == np.uint8:
         return array
     if array.ndim == 3:

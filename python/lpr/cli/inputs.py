@@ -8,12 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lpr.cli.arguments import UsageError
+from lpr.imagefile import SUFFIXES
 
 STANDARD_INPUT = "-"
-SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".avif"),
-    *(".bmp", ".tif", ".tiff", ".gif", ".pgm", ".ppm", ".pnm"),
-)
 # Pictures that cannot be decoded: a folder's are reported, not passed over in silence.
 _UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".jxl", ".jp2", ".dng")
 

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from lpr import images
+from lpr import imagefile
 from lpr.batch import BatchError
 from lpr.cli.arguments import UsageError
 from lpr.cli.inputs import Input, Inputs
@@ -54,8 +54,8 @@ def _output_name(content: str | bytes) -> str:
     if isinstance(content, str):
         return Path(content).name
     try:
-        with images._as_image_error(None):
-            kind = str(images._open(io.BytesIO(content)).format).lower()
+        with imagefile.as_image_error(None):
+            kind = str(imagefile.open_image(io.BytesIO(content)).format).lower()
     except ImageError:
         return "stdin"
     return "stdin.jpg" if kind in ("jpeg", "mpo") else f"stdin.{kind}"

@@ -8,11 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lpr.errors import DatasetError
+from lpr.imagefile import SUFFIXES
 
-PICTURE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif"),
-    *(".bmp", ".tif", ".tiff", ".gif", ".pgm", ".ppm", ".pnm"),
-)
 LIST_SUFFIXES = (".json", ".csv", ".tsv")
 # Folders that only keep pictures and labels apart.
 PICTURE_FOLDERS = ("images", "JPEGImages", "img", "imgs")
@@ -21,7 +18,7 @@ _SORTING_FOLDERS = {name.casefold() for name in PICTURE_FOLDERS + LABEL_FOLDERS}
 
 
 def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in PICTURE_SUFFIXES
+    return path.suffix.lower() in SUFFIXES
 
 
 def walk(folder: Path) -> Iterator[Path]:

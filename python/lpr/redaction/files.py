@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from PIL import ExifTags, Image, ImageFile, ImageSequence
 
-from lpr import images
+from lpr import imagefile, images
 from lpr.batch import raise_if_cancelled
 from lpr.errors import ImageError
 from lpr.plate import Box
@@ -21,8 +21,8 @@ from lpr.redaction.search import Search
 FileSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 # An animation is held in memory whole; pages pass one at a time.
-_MOST_ANIMATION_PIXELS = images.MAX_PIXELS
-_MOST_PAGE_PIXELS = 8 * images.MAX_PIXELS
+_MOST_ANIMATION_PIXELS = imagefile.MAX_PIXELS
+_MOST_PAGE_PIXELS = 8 * imagefile.MAX_PIXELS
 # A plate that is missed in one frame of an animation is usually found in a neighbour.
 _NEIGHBOURS = 2
 _PREVIEW_OR_MASK = 0b101  # in TIFF's NewSubfileType
@@ -41,8 +41,8 @@ class Redaction(NamedTuple):
 def first_frame(source: FileSource | Image.Image) -> Frame:
     """A copy of the pixels, with nothing that `save` could carry a preview in."""
     if isinstance(source, Image.Image):
-        with images._as_image_error(None):
-            images._check_size(*source.size)
+        with imagefile.as_image_error(None):
+            imagefile.check_size(*source.size)
             return _frame(source)
     with _opened(source) as (image, content):
         return _frame(image, content)
@@ -66,7 +66,7 @@ def redacted(source: FileSource, search: Search, fill: Fill) -> tuple[bytes, Red
         if image.format == "TIFF":
             scenes: Iterable[list[Frame]] = ([page] for page in _pages(image, content))
         elif image.format in ("JPEG", "MPO"):
-            scenes = [[Frame(jpeg.load(image), images._upright_turn(image))]]
+            scenes = [[Frame(jpeg.load(image), imagefile.upright_turn(image))]]
         else:
             scenes = [_animation(image, content)]
         frames = (frame for scene in scenes for frame in _covered(scene, search, fill))
@@ -90,7 +90,7 @@ def _covered(scene: list[Frame], search: Search, fill: Fill) -> list[Frame]:
 def _opened(source: FileSource) -> Iterator[tuple[ImageFile.ImageFile, bytes]]:
     """The picture and its bytes, read once, so that what is searched is what is written."""
     path = os.fspath(source) if isinstance(source, str | os.PathLike) else None
-    with images._as_image_error(path):
+    with imagefile.as_image_error(path):
         if isinstance(source, bytes | bytearray | memoryview):
             content = bytes(source)
         elif path is None:
@@ -98,22 +98,24 @@ def _opened(source: FileSource) -> Iterator[tuple[ImageFile.ImageFile, bytes]]:
         else:
             with Path(path).open("rb") as file:
                 if file.seekable() and os.fstat(file.fileno()).st_size > 1 << 24:
-                    images._open(file)  # Refuses a large file that is no picture without reading it.
+                    imagefile.open_image(file)  # Refuses a large file that is no picture without reading it.
                     file.seek(0)
                 content = file.read()
-        yield images._open(io.BytesIO(content)), content
+        yield imagefile.open_image(io.BytesIO(content)), content
 
 
 def _frame(image: Image.Image, content: bytes | None = None) -> Frame:
     tiles = getattr(image, "tile", ())
-    is_deep = any(images._raw_mode(tile.args).startswith(("RGB;16", "RGBA;16", "CMYK;16")) for tile in tiles)
+    is_deep = any(
+        imagefile.raw_mode(tile.args).startswith(("RGB;16", "RGBA;16", "CMYK;16")) for tile in tiles
+    )
     copy = image.copy()
     copy.info = {name: image.info[name] for name in ("icc_profile", "transparency") if name in image.info}
-    frame = Frame(copy, images._upright_turn(image), duration=image.info.get("duration", 0))
+    frame = Frame(copy, imagefile.upright_turn(image), duration=image.info.get("duration", 0))
     if is_deep and content and image.format != "BMP":  # Its "16" counts the bits of a whole pixel.
-        again = images._open(io.BytesIO(content))
+        again = imagefile.open_image(io.BytesIO(content))
         again.seek(image.tell())
-        images._low_bytes(again)
+        images.low_bytes(again)
         frame.low_bytes = again.copy()
     return frame
 
@@ -133,8 +135,8 @@ def _pages(image: ImageFile.ImageFile, content: bytes) -> Iterator[Frame]:
     """A TIFF file's pages. Pillow turns them upright as it loads them."""
     sizes = [page.size for page in ImageSequence.Iterator(image)]
     _check_total(sum(width * height for width, height in sizes), _MOST_PAGE_PIXELS)
-    for number, page in enumerate(ImageSequence.Iterator(images._open(io.BytesIO(content)))):
-        images._check_size(*page.size)
+    for number, page in enumerate(ImageSequence.Iterator(imagefile.open_image(io.BytesIO(content)))):
+        imagefile.check_size(*page.size)
         tags = page.tag_v2  # type: ignore[attr-defined]
         if tags.get(ExifTags.Base.NewSubfileType, 0) & _PREVIEW_OR_MASK:
             if number == 0:

@@ -1,0 +1,101 @@
+"""A picture's file before it is decoded: its format, size and orientation, and the limits on them."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from PIL import ExifTags, Image, ImageFile
+
+from lpr.errors import ImageError
+
+SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".avif"),
+    *(".bmp", ".tif", ".tiff", ".gif", ".pgm", ".ppm", ".pnm"),
+)
+MAX_PIXELS = 2**28
+MAX_SIDE = 2**16 - 1
+
+# Pillow's plugins, commonest first, as each is imported only when those before it have declined a file.
+_PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Tiff", "Gif", "Ppm", "Avif")
+_TURN_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_QUARTER_TURNS = {_TURN_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
+
+
+@contextmanager
+def as_image_error(path: str | None) -> Iterator[None]:
+    try:
+        yield
+    except ImageError as error:
+        raise ImageError(error.cause, path) from None
+    except MemoryError:
+        raise
+    except Exception as error:  # Pillow's plugins report damage with many types of exception.
+        cause = getattr(error, "strerror", None) or f"cannot decode the image: {error}"
+        raise ImageError(cause, path) from error
+
+
+def check_size(width: int, height: int) -> None:
+    if width == 0 or height == 0:
+        raise ImageError(f"the image is empty: {width}x{height} pixels")
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise ImageError(
+            f"the image is too large: {width}x{height} pixels; "
+            f"the limits are {MAX_PIXELS:,} pixels in all and {MAX_SIDE:,} a side"
+        )
+
+
+def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
+    """Read a file's header. `Image.open` would impose its process-wide limit of 179 megapixels."""
+    file.seek(0)
+    start = file.read(64)
+    for plugin in _PLUGINS:
+        importlib.import_module(f"PIL.{plugin}ImagePlugin")
+        open_format, accepts = Image.OPEN[plugin.upper()]
+        if accepts and accepts(start) is True:
+            file.seek(0)
+            image = open_format(file, "")
+            check_size(*image.size)
+            if tags := getattr(image, "tag_v2", None):
+                # The TIFF plugin checks that limit again, if it has to allocate the pixels itself.
+                stored_size = tags[ExifTags.Base.ImageWidth], tags[ExifTags.Base.ImageLength]
+                image.im = Image.new(image.mode, stored_size, None).im
+            return image
+    if not start:
+        raise ImageError("not an image: the file is empty")
+    if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        raise ImageError("not an image: the file starts like HTML")
+    raise ImageError(f"not an image in a supported format ({', '.join(_PLUGINS).upper()})")
+
+
+def raw_mode(decoder_arguments: object) -> str:
+    return str(decoder_arguments[0] if isinstance(decoder_arguments, tuple) else decoder_arguments)
+
+
+def upright_turn(image: Image.Image) -> Image.Transpose | None:
+    try:
+        return _TURN_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:
+        return None  # Viewers, too, show a picture with damaged EXIF data as it is stored.
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """The width and height of `lpr.images.pixels(path)`.
+
+    Raises:
+        ImageError: The file is not a picture, or is too large.
+    """
+    with as_image_error(str(path)), path.open("rb") as file:
+        image = open_image(file)
+        # The TIFF plugin states the upright size itself.
+        is_turned = image.format != "TIFF" and upright_turn(image) in _QUARTER_TURNS
+        return (image.height, image.width) if is_turned else image.size
