@@ -1,62 +1,25 @@
 """Batches on a real Dask scheduler with two workers, each a process of its own on loopback."""
 
-import json
 import os
 import socket
 import subprocess
-import sys
-import time
-from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 from PIL import Image
 
 import commands
-import lpr
+from clusters import two_workers, wait_until
 from commands import COMMAND, contents_under
 
-distributed = pytest.importorskip("distributed")
+pytest.importorskip("distributed")
 plates = pytest.fixture(commands.in_scratch_folder, name="plates")
-
-
-class Cluster(NamedTuple):
-    address: str
-    scheduler: subprocess.Popen
-    workers: list[subprocess.Popen]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 @pytest.fixture
 def cluster(tmp_path_factory):
-    """Its working folder is not the client's."""
-    folder = tmp_path_factory.mktemp("cluster")
-    environment = os.environ | {"PYTHONPATH": str(Path(lpr.__file__).parents[1])}
-    common = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-    with ExitStack() as stack:
-
-        def start(program, *options):
-            command = sys.executable, "-m", f"distributed.cli.{program}", *common, *options
-            child = stack.enter_context(subprocess.Popen(command, cwd=folder, env=environment))
-            stack.callback(child.kill)
-            return child
-
-        described = folder / "scheduler.json"
-        scheduler = start("dask_scheduler", "--port", "0", "--scheduler-file", described)
-        wait_until(lambda: described.exists() and described.read_text().endswith("}"))
-        address = json.loads(described.read_text())["address"]
-        options = address, "--no-nanny", "--nthreads", "1", "--local-directory", folder
-        workers = [start("dask_worker", *options) for _ in range(2)]
-        with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=180)
-        yield Cluster(address, scheduler, workers)
+    with two_workers(tmp_path_factory.mktemp("cluster")) as running:
+        yield running
 
 
 def test_results_equal_the_local_ones_whatever_is_killed(plates, cluster, sample):

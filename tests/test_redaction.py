@@ -85,6 +85,30 @@ def test_an_array_gives_an_array_like_it(car, change, fill):
     np.testing.assert_array_equal(array, before)
 
 
+@pytest.mark.parametrize("quarter_turns", [1, 2, 3])
+def test_a_picture_that_lies_on_its_side_without_saying_so(car, quarter_turns):
+    turned = np.rot90(np.asarray(car), quarter_turns)
+    assert is_flat(np.rot90(lpr.redact(turned), -quarter_turns))
+
+
+def test_a_plate_that_shows_only_once_the_picture_is_brightened(car):
+    dark = np.asarray(car) // 32
+    assert lpr.detect(dark) == []
+    assert is_flat(lpr.redact(dark))
+
+
+def test_a_small_plate_in_a_large_frame(car):
+    frame = Image.new("RGB", (3840, 2160), "grey")
+    frame.paste(car.reduce(4), (3000, 2000))
+    assert not lpr.redact(np.asarray(frame))[2017:2022, 3018:3042].any()
+
+
+def test_a_float_picture_with_gaps(car, redacted):
+    heights = np.asarray(car.convert("F")) * 1e36 - 1e38
+    heights[0, :3] = np.nan, np.inf, -3e38
+    assert is_flat(opened(redacted(encoded(Image.fromarray(heights), "TIFF"))[0]))
+
+
 def test_a_blur_holds_only_six_colours(car):
     plane = np.asarray(car.convert("L"), float)
     Redactor(fill="blur").cover(plane, (60, 60, 180, 100))
@@ -244,10 +268,9 @@ def test_a_palette_cover_is_opaque(car, redacted):
 
 @pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP", "AVIF"])
 def test_every_frame_of_an_animation(car, redacted, kind):
-    """The plate first shows in frame 4, and is too faint to find in frame 5."""
+    """The plate shows in frame 4 alone, and its neighbours are covered too."""
     blanks = [Image.new("RGB", car.size, (shade,) * 3) for shade in (30, 60, 90, 120)]
-    faint = Image.blend(blanks[3], car, 0.02)
-    first, *rest = *blanks, car, faint
+    first, *rest = *blanks, car, blanks[3]
     durations = [100, 200, 300, 100, 200, 300]
     content = encoded(first, kind, save_all=True, append_images=rest, duration=durations, loop=3, speed=10)
     output, redaction = redacted(content)

@@ -1,34 +1,75 @@
-"""Finds what to cover. A missed plate is a leak and a false cover only a blemish, so recall comes first."""
+"""Finds what to cover. A missed plate is a leak and a false cover only a blemish, so recall comes first.
+
+The numbers here were chosen on held-out training pictures, which `bench/redaction.py --held-out` measures.
+"""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
+from lpr import modelfile
 from lpr.detector import Detector
-from lpr.modelfile import ModelSource
 from lpr.plate import Box
+from lpr.redaction.views import views
 
 MIN_WIDTH = 20.0
-THRESHOLD = 0.2
-MARGIN = 0.25
+THRESHOLD = 0.015
+MARGIN = 0.3
+
 _MOST_MARGIN = 10
+# The cascade drops weak candidates early, whatever the threshold. Its floors are lowered by these logits.
+_LOWER_FLOORS = {"screener/floor": 2, "refiner/floor": 3}
+# A second search starts from this multiple of the narrowest width. Its scales fall between the first's, and
+# small finds, such as half a plate, cannot crowd out its large ones.
+_COARSE = 2.4
+# Few pictures lie on their side without saying so, and so a find in a turned picture must be surer.
+_SIDEWAYS_THRESHOLD = 0.5
+_SAME_PLATE = 0.5  # intersection over union
 
 
 class Search:
-    def __init__(self, model: ModelSource, min_width: float, threshold: float, margin: float) -> None:
+    def __init__(
+        self, model: modelfile.ModelSource, min_width: float, threshold: float, margin: float
+    ) -> None:
         if not 0 <= margin <= _MOST_MARGIN:
             raise ValueError(f"margin must be from 0 to {_MOST_MARGIN}, not {margin}")
-        self._detector = Detector(model=model, min_width=min_width, threshold=threshold)
+        native, file = modelfile.load(model)
+        arrays = native.arrays()
+        lenient = modelfile.encode(arrays | {name: arrays[name] - by for name, by in _LOWER_FLOORS.items()})
+        self._upright = [
+            Detector(model=lenient, min_width=min_width * scale, threshold=threshold)
+            for scale in (1, _COARSE)
+        ]
+        self._halved_sideways = Detector(
+            model=file, min_width=min_width * _COARSE / 2, threshold=max(threshold, _SIDEWAYS_THRESHOLD)
+        )
         self._margin = margin
+        self._arguments = file, min_width, threshold, margin
 
     def boxes(self, samples: NDArray[Any]) -> list[Box]:
         """The covers for an upright HxW or HxWxC picture of any depth, in whole pixels."""
         height, width = samples.shape[:2]
-        found = [plate.box for view in _views(samples) for plate in self._detector.detect(view)]
-        return [self._with_margin(box, width, height) for box in found]
+        found = (box for view in views(samples) for box in self._plates(view))
+        return _merged(self._with_margin(box, width, height) for box in found)
+
+    def _plates(self, view: NDArray[np.uint8]) -> Iterator[Box]:
+        for detector in self._upright:
+            yield from (plate.box for plate in detector.detect(view))
+        channels = np.atleast_3d(view)
+        half = Image.fromarray(channels[..., channels.shape[2] // 2]).reduce(2)
+        width, height = 2 * half.width, 2 * half.height
+        for x1, y1, x2, y2 in self._turned(half, Image.Transpose.ROTATE_90):
+            yield width - y2, x1, width - y1, x2
+        for x1, y1, x2, y2 in self._turned(half, Image.Transpose.ROTATE_270):
+            yield y1, height - x2, y2, height - x1
+
+    def _turned(self, half: Image.Image, turn: Image.Transpose) -> list[list[float]]:
+        plates = self._halved_sideways.detect(np.asarray(half.transpose(turn)))
+        return [[2 * edge for edge in plate.box] for plate in plates]
 
     def _with_margin(self, box: Box, width: int, height: int) -> Box:
         x1, y1, x2, y2 = box
@@ -40,27 +81,20 @@ class Search:
             min(math.ceil(y2 + margin), height),
         )
 
+    def __reduce__(self) -> tuple[type["Search"], tuple[object, ...]]:
+        return type(self), self._arguments
 
-def _views(samples: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
-    """Each 8-bit picture that could show a plate: the colours, visible or not, and the alpha channel."""
-    has_alpha = samples.ndim == 3 and samples.shape[2] == 4
-    planes = [samples[..., :3] if has_alpha else samples]
-    if has_alpha and np.ptp(samples[..., 3]):
-        planes.append(samples[..., 3])
-    for plane in planes:
-        if plane.dtype == np.uint8:
-            yield plane
+
+def _merged(boxes: Iterable[Box]) -> list[Box]:
+    """Join the covers that several searches have put on one plate. No covered pixel is given up."""
+    kept = np.empty((0, 4), np.int64)
+    for box in np.array(list(boxes), np.int64):
+        shared = (np.minimum(kept[:, 2:], box[2:]) - np.maximum(kept[:, :2], box[:2])).clip(0).prod(axis=1)
+        areas, area = (kept[:, 2:] - kept[:, :2]).prod(axis=1), (box[2:] - box[:2]).prod()
+        (same,) = np.nonzero((shared > _SAME_PLATE * (areas + area - shared)) | (shared == area))
+        if same.size:
+            other = kept[same[0]]
+            other[:2], other[2:] = np.minimum(other[:2], box[:2]), np.maximum(other[2:], box[2:])
         else:
-            yield from _exposures(np.atleast_3d(plane).mean(axis=2, dtype=np.float32))
-
-
-def _exposures(grey: NDArray[np.float32]) -> Iterator[NDArray[np.uint8]]:
-    """The whole range of a deep picture and, if a few lamps or hot pixels stretch that, its bulk as well."""
-    finite = grey[np.isfinite(grey)]
-    if not finite.size:
-        return
-    least, dark, bright, most = map(float, np.percentile(finite, (0, 1, 99, 100)))
-    ranges = [(least, most), (dark, bright)] if bright - dark < (most - least) / 2 else [(least, most)]
-    for low, high in ranges:
-        if high > low:
-            yield (np.nan_to_num(grey.clip(low, high) - low) * (255 / (high - low))).astype(np.uint8)
+            kept = np.vstack([kept, box])
+    return [(x1, y1, x2, y2) for x1, y1, x2, y2 in kept.tolist()]
