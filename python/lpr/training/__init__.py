@@ -1,1 +1,6 @@
-"""Training of the parts of a model."""
+"""Training: `train` on a user's pictures, and the recipe of the shipped model (`python -m lpr.training`)."""
+
+from lpr.training.job import Outcome
+from lpr.training.trainer import Training, train
+
+__all__ = ["Outcome", "Training", "train"]

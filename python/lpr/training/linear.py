@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 # Both solvers are Newton methods, which use no random numbers and so repeat exactly.
 _LOGISTIC, _SQUARED_HINGE = 0, 2
+_FREE = 10
+_LEAST_TRUST = 0.2  # margins for each deviation of a score: a useless classifier still sets the units
 
 
 def _problem(features: NDArray[Any], labels: ArrayLike, scale: float) -> Any:
@@ -47,6 +49,20 @@ def fit_svm(
     It takes 16 bytes for each value of `features`.
     """
     return _solve(_problem(features, labels, scale), _SQUARED_HINGE, cost, tolerance)
+
+
+def fit_correction(
+    features: NDArray[Any], labels: ArrayLike, scores: NDArray[np.float32], cost: float, scale: float
+) -> NDArray[np.float32]:
+    """Weights on `features` whose sum, added to a classifier's `scores`, ranks the labels better.
+
+    The problem is convex, so a warm start would forget the classifier. Here its score is a feature, so large
+    that its weight costs nothing: the SVM departs from it only as far as the examples demand.
+    """
+    both = np.column_stack([(features - features.mean(axis=0, dtype=np.float32)) * scale, scores * _FREE])
+    weights, _ = fit_svm(both, labels, cost, tolerance=0.001)
+    trust = max(weights[-1] * _FREE, _LEAST_TRUST / max(float(scores.std()), 1e-3))
+    return np.asarray(weights[:-1] * scale / trust, np.float32)
 
 
 def fit_calibration(scores: ArrayLike, labels: ArrayLike) -> tuple[float, float]:

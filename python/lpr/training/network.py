@@ -8,12 +8,14 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
+
+from lpr.training.parts import layers_of
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
 
@@ -23,6 +25,8 @@ _LOG = logging.getLogger(__name__)
 _INPUT_ZERO, _INPUT_GAIN = 64, 24
 _TOP = 127
 _CHECKPOINT_EVERY = 200
+# A restored network's scales, which its arrays no longer tell: about those that training arrives at.
+_RESTORED_STEP, _RESTORED_WEIGHT = 1 / 32, 0.05
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ def standardise(patches: NDArray[np.uint8]) -> Tensor:
 
 class Network(nn.Module):
     """Convolution, batch normalisation and ReLU for each layer but the last, which is linear."""
+
+    least_step = 0.0  # of an exported activation
 
     def __init__(self, size: tuple[int, int], layers: Sequence[Layer]) -> None:
         super().__init__()
@@ -91,6 +97,50 @@ class Network(nn.Module):
         return torch.cat(outputs)
 
 
+class RestoredNetwork(Network):
+    """The floating-point network that `export` would turn into a model's `part`, to be trained further.
+
+    The statistics of its first training are lost, so its batch normalisation is a plain gain and bias.
+    """
+
+    # What other data needed of an activation's range must survive an export on new patches.
+    least_step = _RESTORED_STEP
+
+    def __init__(self, arrays: Arrays, part: str) -> None:
+        stored = [
+            [torch.tensor(arrays[f"{layer}/{name}"]) for name in ("weights", "scale", "bias", "geometry")]
+            for layer in layers_of(arrays, part)
+        ]
+        height, width = arrays[f"{part}/input"].tolist()
+        layers = [
+            Layer(
+                len(whole),
+                (whole.shape[1], whole.shape[2]),
+                tuple(geometry[:2].tolist()),
+                tuple(geometry[2:].tolist()),
+            )
+            for whole, _, _, geometry in stored
+        ]
+        super().__init__((height, width), layers)
+        state = self.state_dict()
+        for index, (whole, scale, bias, _) in enumerate(stored):
+            weight = whole.permute(0, 3, 1, 2) * scale[:, None, None, None]
+            if index == 0:
+                bias += _INPUT_ZERO * weight.sum(dim=(1, 2, 3))
+            weight *= _INPUT_GAIN if index == 0 else 1 / _RESTORED_STEP
+            if index == len(stored) - 1:
+                state["head.weight"][:], state["head.bias"][:] = weight, bias
+                break
+            gain = weight.square().mean(dim=(1, 2, 3)).sqrt().clamp(min=1e-6) / _RESTORED_WEIGHT
+            state[f"hidden.{index}.0.weight"][:] = weight / gain[:, None, None, None]
+            state[f"hidden.{index}.1.running_var"][:] = (gain * _RESTORED_STEP) ** -2 - self.norms[index].eps
+            state[f"hidden.{index}.1.bias"][:] = bias * _RESTORED_STEP
+        self.eval()
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+
 class Muon(torch.optim.Optimizer):
     """Nesterov momentum, orthogonalised by Newton-Schulz steps (Jordan et al., 2024).
 
@@ -117,6 +167,8 @@ class Muon(torch.optim.Optimizer):
         """Update every weight from its gradient."""
         for group in self.param_groups:
             for weight in group["params"]:
+                if weight.grad is None:
+                    continue
                 momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
                 momentum.lerp_(weight.grad, 0.07)
                 direction = weight.grad.lerp(momentum, 0.93).reshape(len(weight), -1)
@@ -138,6 +190,7 @@ class Schedule:
     weight_decay: float = 0.05
     cooling: float = 0.4
     warm_up: int = 50
+    outer_boost: float = 1  # the rate of the first and last layers, gains and biases, over that of the rest
 
     def rate_at(self, step: int) -> float:
         """The learning rate of a step, counted from 0."""
@@ -149,7 +202,7 @@ def fit(
     network: Network,
     loss_at: Callable[[int], Tensor],
     schedule: Schedule,
-    checkpoint: Path,
+    checkpoint: Path | None = None,
     until: int | None = None,
 ) -> None:
     """Minimise `loss_at(step)`, the loss of a fresh batch, up to step `until` or the end.
@@ -165,7 +218,7 @@ def fit(
     ]
     parts: list[nn.Module | torch.optim.Optimizer] = [network, *optimisers]
     first = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         first, states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
@@ -177,11 +230,11 @@ def fit(
         loss = loss_at(step)
         network.zero_grad()
         torch.autograd.backward(loss)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = schedule.rate_at(step)
+        for optimiser, boost in zip(optimisers, (1, schedule.outer_boost), strict=True):
+            optimiser.param_groups[0]["lr"] = boost * schedule.rate_at(step)
             optimiser.step()
         losses.append(loss.item())
-        if (step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == last:
+        if checkpoint and ((step + 1) % _CHECKPOINT_EVERY == 0 or step + 1 == last):
             _LOG.info("step %d of %d: loss %.4f", step + 1, schedule.steps, np.mean(losses))
             losses.clear()
             unfinished = checkpoint.with_suffix(".part")
@@ -214,7 +267,7 @@ def export(network: Network, part: str, patches: NDArray[np.uint8]) -> Arrays:
             gain = norm.weight / (norm.running_var + norm.eps).sqrt()
             weight, bias = weight * gain[:, None, None, None], norm.bias - norm.running_mean * gain
             activations = network.hidden[index](activations)
-            step_out = _activation_steps(activations)
+            step_out = _activation_steps(activations).clamp(min=network.least_step)
         real = weight * step_in[:, None, None]
         scale = real.abs().amax(dim=(1, 2, 3)).clamp(min=1e-12) / _TOP
         whole = (real / scale[:, None, None, None]).round()

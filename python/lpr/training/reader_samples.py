@@ -51,7 +51,7 @@ def seems_light_ink(patch: Grey) -> bool:
     return bool((curvature * curvature * curvature).sum() > 0)
 
 
-def _darkened(patch: Grey) -> Grey:
+def darkened(patch: Grey) -> Grey:
     """The patch with dark ink, as far as can be guessed, so that the network learns each glyph only once."""
     return 255 - patch if seems_light_ink(patch) else patch
 
@@ -125,6 +125,30 @@ def _crop_at_text(rng: Random, patch: Grey, text: NDArray[np.float32]) -> None:
     patch[:, right:] = patch[:, right, None]
 
 
+def photograph(rng: Random, scene: Grey, pitch: float, severity: float | None = None) -> Grey:
+    """The scene as a patch, through a worse camera."""
+    return shrink(synthetic.degrade(rng, scene, pitch, severity), WIDTH, HEIGHT)
+
+
+def view_of(rng: Random, plate: RealPlate) -> Sample:
+    """A real plate, reframed and perhaps degraded."""
+    second = rng.random() < _SECOND_LOOKS
+    if plate.text_corners is None or (not second and rng.random() < 0.6):
+        second, view = False, project(plate.corners, _labelled_view(rng))
+    else:
+        text_area = (0.05, 0.2, 0.95, 0.8)
+        blank = _with_margin(plate.text_corners, (0.05 / 0.9, 0.2 / 0.6))
+        view = project(blank, _second_view(rng, text_area) if second else _first_view(rng, 3, text_area))
+    patch = _warp(plate.pixels, view, WIDTH, HEIGHT)
+    if rng.random() < 0.7:
+        patch = photograph(rng, patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.55))
+    if plate.text_corners is None:
+        return Sample(darkened(patch), plate.text, plate.model_labelled)
+    to_patch = cv2.getPerspectiveTransform(view, UNIT_SQUARE)
+    text = cv2.perspectiveTransform(plate.text_corners[None], to_patch)[0]
+    return _shown(Sample(patch, plate.text, plate.model_labelled, text, plate.light_ink), second)
+
+
 class Sampler:
     """An endless seeded stream of samples."""
 
@@ -166,9 +190,6 @@ class Sampler:
         y = rng.randint(0, max(0, photograph.shape[0] - height))
         return cv2.resize(photograph[y : y + height, x : x + width], (width, height))
 
-    def _photograph(self, scene: Grey, pitch: float, severity: float | None = None) -> Grey:
-        return shrink(synthetic.degrade(self._rng, scene, pitch, severity), WIDTH, HEIGHT)
-
     def synthetic_plate(self, severity: float | None = None) -> Sample:
         """A random synthetic plate."""
         rng, face = self._rng, self._face()
@@ -183,30 +204,14 @@ class Sampler:
         if rng.random() < 0.5:
             synthetic.mount(rng, scene, corners)
         synthetic.paste(rng, scene, face.pixels, corners)
-        patch = self._photograph(scene, face.pitch * scene.shape[1] / across, severity)
+        patch = photograph(rng, scene, face.pitch * scene.shape[1] / across, severity)
         if rng.random() < 0.08:
             _crop_at_text(rng, patch, text)
         return _shown(Sample(patch, face.text, False, text, face.light_ink), second)
 
     def real_plate(self) -> Sample:
-        """A random real plate, reframed and perhaps degraded."""
-        rng = self._rng
-        plate = rng.choices(self._real, cum_weights=self._real_weights)[0]
-        second = rng.random() < _SECOND_LOOKS
-        if plate.text_corners is None or (not second and rng.random() < 0.6):
-            second, view = False, project(plate.corners, _labelled_view(rng))
-        else:
-            text_area = (0.05, 0.2, 0.95, 0.8)
-            blank = _with_margin(plate.text_corners, (0.05 / 0.9, 0.2 / 0.6))
-            view = project(blank, _second_view(rng, text_area) if second else _first_view(rng, 3, text_area))
-        patch = _warp(plate.pixels, view, WIDTH, HEIGHT)
-        if rng.random() < 0.7:
-            patch = self._photograph(patch, WIDTH / (len(plate.text) + 2), rng.uniform(0, 0.55))
-        if plate.text_corners is None:
-            return Sample(_darkened(patch), plate.text, plate.model_labelled)
-        to_patch = cv2.getPerspectiveTransform(view, UNIT_SQUARE)
-        text = cv2.perspectiveTransform(plate.text_corners[None], to_patch)[0]
-        return _shown(Sample(patch, plate.text, plate.model_labelled, text, plate.light_ink), second)
+        """A view of a random real plate."""
+        return view_of(self._rng, self._rng.choices(self._real, cum_weights=self._real_weights)[0])
 
     def nothing_to_read(self) -> Sample:
         """An illegible plate, an impostor, or a piece of background."""
@@ -220,7 +225,7 @@ class Sampler:
             frame = rectangle(0, 0, scene.shape[1], scene.shape[0])
             inside = rectangle(0.04, 0.12, 0.96, 0.88) + _wobble(rng, 0.03, 0.06)
             synthetic.paste(rng, scene, impostor.pixels, project(frame, inside), impostor.alpha)
-        return Sample(_darkened(self._photograph(scene, 14)), "")
+        return Sample(darkened(photograph(rng, scene, 14)), "")
 
     def batch(self, size: int) -> list[Sample]:
         """Samples in the proportions of training."""

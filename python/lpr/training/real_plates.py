@@ -35,7 +35,8 @@ class RealPlate:
     light_ink: bool = False
 
 
-def _cut_out(picture: Grey, corners: NDArray[np.float32]) -> tuple[Grey, NDArray[np.float32]]:
+def cut_out(picture: Grey, corners: NDArray[np.float32]) -> tuple[Grey, NDArray[np.float32]]:
+    """A plate with its surroundings, reduced if it is large, and its corners there."""
     x, y, width, height = cv2.boundingRect(corners)
     left, top = max(0, x - width // 3), max(0, y - height)
     window = picture[top : y + 2 * height, left : x + width + width // 3]
@@ -52,7 +53,7 @@ def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
         if (folder / "labels.csv").exists():
             for crop in read_crops(folder):
                 picture: Grey = _core.grey(pixels(crop.path))
-                cut = _cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
+                cut = cut_out(picture, rectangle(0, 0, picture.shape[1], picture.shape[0]))
                 plates.append(
                     RealPlate(*cut, text_of(crop.text), crop.model_labelled, is_held_out(crop.group), country)
                 )
@@ -60,7 +61,7 @@ def load_real(folders: Iterable[Path]) -> tuple[list[RealPlate], list[Grey]]:
         for index, scene in enumerate(read_scenes(folder)):
             picture, held_out = _core.grey(pixels(scene.path)), is_held_out(scene.group)
             for label in scene.plates:
-                cut = _cut_out(picture, np.array(label.corners or rectangle(*label.box), np.float32))
+                cut = cut_out(picture, np.array(label.corners or rectangle(*label.box), np.float32))
                 plates.append(
                     RealPlate(*cut, text_of(label.text or ""), label.model_labelled, held_out, country)
                 )

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -19,6 +19,7 @@ _LOG = logging.getLogger(__name__)
 
 _COST, _RIDGE_PENALTY = 0.01, 30.0
 _PICTURES_A_ROUND = 100, 500, 1000  # the most to mine
+ROUNDS = len(_PICTURES_A_ROUND)
 _MOST_NEGATIVES, _NEGATIVES_PER_PICTURE = 12_000, 12
 _LEAST_WIDTH = 32  # pixels; unlabelled plates are mostly narrower
 
@@ -219,8 +220,12 @@ def train_scan(
     scenes: Sequence[Picture],
     seed: int,
     most_positives: int = 6000,
+    advance: Callable[[], object] = lambda: None,
 ) -> Arrays:
-    """A scan that finds the plates of `plates`, and as little else as it can in `scenes`."""
+    """A scan that finds the plates of `plates`, and as little else as it can in `scenes`.
+
+    `advance` is called after each of the ROUNDS of mining.
+    """
     rng = Random(seed)
     positives = collect_positives(design, plates, most_positives, rng)
     size = math.prod(design.blocks)
@@ -238,7 +243,7 @@ def train_scan(
         biases[template, 0] = -1 - 0.9 * weights[template, 0] @ mean
 
     negatives = _random_windows(design, design.arrays(weights, biases), scenes, rng)
-    for round_ in range(len(_PICTURES_A_ROUND)):
+    for round_ in range(ROUNDS):
         # Early templates are poor, and find enough in a few pictures.
         some = scenes[round_ :: 1 + len(scenes) // _PICTURES_A_ROUND[round_]]
         negatives = np.concatenate([negatives, mine(design, design.arrays(weights, biases), some, rng)])
@@ -260,4 +265,5 @@ def train_scan(
             len(positives.codes),
             len(negatives),
         )
+        advance()
     return design.arrays(weights, biases)

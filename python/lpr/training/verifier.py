@@ -19,11 +19,12 @@ from lpr.detector import Detector
 from lpr.errors import DatasetError
 from lpr.features import Floats, Normalisation
 from lpr.images import pixels
-from lpr.matching import FALSE_ALARM, HIT, IGNORED, best_threshold, iou, is_background, judge
+from lpr.matching import best_threshold, iou, is_background
 from lpr.modelfile import Arrays
 from lpr.options import Edges
 from lpr.reference.svm import gaussians
-from lpr.training.linear import fit_calibration, fit_svm
+from lpr.training.calibration import Results, fit_odds
+from lpr.training.linear import fit_svm
 
 _PLATE_WIDTH, _PLATE_HEIGHT = 64.0, 22.0  # pixels: what the first stage resizes plates to
 _LEAST_POSITIVE_IOU, _MOST_NEGATIVE_IOU = 0.55, 0.35
@@ -119,7 +120,9 @@ def _gather(
     search, verifier = _core.EdgeSearch(model), _core.Verifier(model)
     positives, negatives = [np.empty((0, length), np.float32)], [np.empty((0, length), np.float32)]
     step = Edges().scale_step
-    for scene in tqdm(scenes, "describing candidates", unit="picture", disable=not progress):
+    for scene in tqdm(
+        scenes, "describing candidates", unit="picture", leave=False, disable=None if progress else True
+    ):
         pyramid = _core.Pyramid(pixels(scene.path))
         plates = np.array([plate.box for plate in scene.plates], np.float64).reshape(-1, 4)
         widths = _NARROWEST_PLATE * step ** np.arange(
@@ -168,38 +171,22 @@ def fit_kernel_svm(
     return svm
 
 
-def _results(scenes: Sequence[Scene], detector: Detector) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """The score of every result that counts, and whether it is a hit."""
-    scores: list[float] = []
-    verdicts: list[int] = []
-    for scene in scenes:
-        found = detector.detect(scene.path)
-        scores += [plate.score for plate in found]
-        verdicts += list(
-            judge([plate.box for plate in found], [label.box for label in scene.plates], scene.ignored)
-        )
-    if HIT not in verdicts or FALSE_ALARM not in verdicts:
-        raise DatasetError("the held-out pictures give no hits or no false alarms to set a threshold by")
-    counted = np.not_equal(verdicts, IGNORED)
-    return np.array(scores)[counted], np.equal(verdicts, HIT)[counted]
-
-
 def _calibrate(scenes: Sequence[Scene], settings: VerifierSettings, svm: KernelSvm) -> Arrays:
     """Runs the whole method, so that probabilities and threshold are those of its final results."""
 
-    def run(calibration: tuple[float, float]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+    def run(calibration: tuple[float, float]) -> Results:
         method = Edges(stripes=settings.stripes, bins=settings.bins)
-        model = modelfile.encode(_part(settings, svm, calibration))
-        return _results(scenes, Detector(method, model, threshold=0))
+        detector = Detector(method, modelfile.encode(_part(settings, svm, calibration)), threshold=0)
+        return Results.joined(Results.of_scene(detector.detect(scene.path), scene) for scene in scenes)
 
     # The method adds a prior of its own to the logit. A fit rescales that too, which the next fit corrects.
     slope, intercept = 3.0, 0.0
     for _ in range(2):
-        scores, hits = run((slope, intercept))
-        scores = scores.clip(1e-7, 1 - 1e-7)
-        factor, shift = fit_calibration(np.log(scores / (1 - scores)), hits)
+        results = run((slope, intercept))
+        scores = results.scores.clip(1e-7, 1 - 1e-7)
+        factor, shift = fit_odds(results._replace(scores=np.log(scores / (1 - scores))))
         slope, intercept = factor * slope, factor * intercept + shift
-    threshold, _ = best_threshold(*run((slope, intercept)), sum(len(scene.plates) for scene in scenes))
+    threshold, _ = best_threshold(*run((slope, intercept)))
     return _part(settings, svm, (slope, intercept), threshold)
 
 
@@ -211,10 +198,22 @@ def train_verifier(
     Raises:
         DatasetError: There are too few labelled pictures.
     """
-    settings, rng = settings or VerifierSettings(), np.random.default_rng(seed)
     training = [scene for scene in scenes if not is_held_out(scene.group)]
+    held_out = [scene for scene in scenes if is_held_out(scene.group)]
+    return fit_verifier(training, held_out, settings, seed, progress)
+
+
+def fit_verifier(
+    training: Sequence[Scene],
+    held_out: Sequence[Scene],
+    settings: VerifierSettings | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> Arrays:
+    """`train_verifier` for a split that is given."""
+    settings, rng = settings or VerifierSettings(), np.random.default_rng(seed)
     positives, pool = _gather(training, settings, rng, progress)
     if not (len(positives) and len(pool)):
         raise DatasetError("the pictures to train on have no plates, or no background")
     svm = fit_kernel_svm(positives, pool, settings, rng)
-    return _calibrate([scene for scene in scenes if is_held_out(scene.group)], settings, svm)
+    return _calibrate(held_out, settings, svm)

@@ -1,0 +1,108 @@
+"""Adapting a cascade to a user's pictures.
+
+Each linear stage gets a correction (corrections.py). Cross-validation over vehicles, with the native
+detector, decides how much of each to apply and sets the calibration and threshold. The corrections are
+then fitted once more, to all the pictures.
+"""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from lpr.datasets import Scene
+from lpr.detector import Detector
+from lpr.errors import ModelError
+from lpr.modelfile import Arrays
+from lpr.options import Cascade
+from lpr.training.calibration import Results, Steadied, probe
+from lpr.training.corrections import Corrections, Strengths
+from lpr.training.folds import FOLDS, deal
+from lpr.training.job import Job, Outcome
+from lpr.training.lessons import Lessons, Teacher
+from lpr.training.material import Material
+from lpr.training.pictures import Pictures
+from lpr.training.scan import CASCADE
+
+_MOST_PICTURES = 5000  # far more than so few weights can use
+_STRENGTHS = 0.5, 1
+_LEAST_GAIN = 0.03  # the share of the loss that a correction must remove; less is chance
+_DEFAULT_REACH = 16, 24, 48  # the detector's min_width: a picture's width over the first, within the others
+
+
+class _CrossValidation:
+    """Runs each picture through the base with corrections that were fitted without its vehicle."""
+
+    def __init__(self, scenes: Sequence[Scene], job: Job) -> None:
+        self._job, self._scenes, self._pictures = job, scenes, Pictures(scenes)
+        self._folds = deal([one.group for one in scenes], [len(one.plates) for one in scenes], job.seed)
+        teacher = Teacher(job.base, job.min_width)
+
+        def study(index: int) -> Lessons:
+            return teacher.lessons(self._pictures[index], Random(f"{job.seed} {index}"))
+
+        def fit(left_out: int) -> Corrections:
+            kept = [some for some, fold in zip(lessons, self._folds, strict=True) if fold != left_out]
+            return Corrections(job.base, Lessons.joined(kept))
+
+        lessons = list(job.map("collecting examples", study, range(len(scenes))))
+        *self._without_fold, self.on_all = job.map("fitting", fit, range(FOLDS + 1))
+
+    def results(self, trials: Sequence[Strengths]) -> list[Results]:
+        detectors: list[list[Detector]] = [
+            [probe(Cascade(), "refiner", each.applied(trial), self._job.min_width) for trial in trials]
+            for each in self._without_fold
+        ]
+
+        def test(index: int) -> list[Results]:
+            scene, pixels = self._scenes[index], self._pictures[index].pixels
+            return [Results.of_scene(each.detect(pixels), scene) for each in detectors[self._folds[index]]]
+
+        by_picture = list(self._job.map("validating", test, range(len(self._scenes))))
+        return [Results.joined(some).unprobed() for some in zip(*by_picture, strict=True)]
+
+
+def _warn_of_small_plates(scenes: Sequence[Scene], job: Job) -> None:
+    share, least, most = _DEFAULT_REACH
+    widths = [
+        width
+        for scene in scenes
+        for plate in scene.plates
+        if 1.2 * (width := plate.box[2] - plate.box[0])
+        < (job.min_width or np.clip(scene.width / share, least, most))
+    ]
+    if len(widths) > 0.05 * sum(len(scene.plates) for scene in scenes):
+        job.log(
+            f"detector: {len(widths):,} plates are narrower than it searches for; to find them, train and "
+            f"detect with a minimum width of {max(12, np.quantile(widths, 0.1)):.0f}"
+        )
+
+
+def adapt_cascade(material: Material, job: Job) -> tuple[Arrays, Outcome]:
+    """The adapted model, or no arrays unless it makes fewer errors than the base."""
+    scenes, base = material.scenes, job.base
+    if base["scan/weights"].shape != (len(CASCADE.shapes), 5, *CASCADE.blocks):
+        raise ModelError("the base's scan is not of the design that this release can adapt")
+    if len(scenes) > _MOST_PICTURES:
+        job.log(f"detector: using {_MOST_PICTURES:,} of the pictures, chosen at random")
+        scenes = Random(job.seed).sample(scenes, _MOST_PICTURES)
+    _warn_of_small_plates(scenes, job)
+    validation = _CrossValidation(scenes, job)
+
+    (results,) = validation.results([Strengths()])
+    plates = results.plates
+    base_errors = results.calibrated(*base["refiner/calibration"]).errors(base["refiner/threshold"][0])
+    chosen, best = Strengths(), Steadied(results, "refiner", base)
+    for stage in Strengths._fields:
+        trials = [chosen._replace(**{stage: strength}) for strength in _STRENGTHS]
+        for trial, results in zip(trials, validation.results(trials), strict=True):
+            if (fitted := Steadied(results, "refiner", base)).loss < (1 - _LEAST_GAIN) * best.loss:
+                chosen, best = trial, fitted
+
+    if best.errors >= base_errors:
+        return {}, Outcome(plates, base_errors, base_errors, changed=False)
+    changes = [*(name for name, strength in chosen._asdict().items() if strength), "calibration"]
+    job.log(f"detector: corrected the {', the '.join(changes)}")
+    return validation.on_all.applied(chosen) | best.arrays, Outcome(
+        plates, base_errors, best.errors, changed=True
+    )

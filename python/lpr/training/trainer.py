@@ -1,0 +1,157 @@
+"""Training a model on a user's labelled pictures."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from lpr.errors import DatasetError
+from lpr.extras import MissingExtraError, needs_extras
+from lpr.options import METHODS
+from lpr.training.folds import LEAST_VEHICLES
+from lpr.training.job import Job, Outcome
+
+if TYPE_CHECKING:
+    from lpr.datasets import Skip
+    from lpr.datasets.reading import DatasetPath
+    from lpr.modelfile import Arrays, ModelSource
+    from lpr.training.material import Material
+
+PARTS = ("detector", "reader")
+_Step: TypeAlias = "Callable[[Material, Job], tuple[Arrays, Outcome]]"
+
+
+class Training(NamedTuple):
+    """The outcome for each part that was trained, and the pictures left out as missing or damaged."""
+
+    detector: Outcome | None
+    reader: Outcome | None
+    failures: tuple[Skip, ...]
+
+
+def _to_standard_error(line: str) -> None:
+    print(line if line.isprintable() else ascii(line), file=sys.stderr)
+
+
+def train(
+    datasets: DatasetPath | Iterable[DatasetPath],
+    out: str | os.PathLike[str],
+    *,
+    method: str = "cascade",
+    parts: str | Collection[str] | None = None,
+    base: ModelSource = None,
+    min_width: float | None = None,
+    seed: int = 0,
+    log: Callable[[str], object] | None = _to_standard_error,
+) -> Training:
+    """Train on labelled pictures and write the model to `out`, whole or not at all.
+
+    Args:
+        datasets: One or several folders or label files, in any format that `lpr.datasets` reads.
+        method: The detector to train. "cascade" is adapted from the base; "dense" and "edges" start afresh.
+        parts: "detector", "reader" or both. By default, each that the labels and installed extras allow.
+        base: The model to start from, as a path or bytes; by default the shipped one.
+        min_width: The `min_width` that the detector will be used with.
+        seed: The same seed and data give the same file.
+        log: Is given each line of the report. None silences it, and the progress bars.
+
+    Raises:
+        DatasetError: A label is broken, or there are too few.
+        ModelError: The base cannot be used.
+        ImportError: The detector needs the extra `train`, and the reader `nets`.
+        OSError: `out` cannot be written.
+        ValueError: An option makes no sense, or `out` is a file of another kind.
+    """
+    from lpr import modelfile
+    from lpr.datasets import read_datasets
+    from lpr.detector import Detector
+    from lpr.training.material import gather
+
+    wanted = _checked_parts(parts)
+    if not (isinstance(seed, int) and 0 <= seed < 2**32):
+        raise ValueError(f"seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}")
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    job = Job(modelfile.read(base), seed, min_width, log or (lambda _: None), progress=log is not None)
+    Detector(method, modelfile.encode(job.base), min_width)  # refuses what is senseless before any work
+    _check_writable(Path(out), modelfile.MAGIC)
+    steps = {part: _step(part, method) for part in wanted}
+
+    material = gather(read_datasets(datasets), job)
+    model, outcomes = dict(job.base), {}
+    for part, step in (steps or _possible_steps(material, method, job)).items():
+        arrays, outcomes[part] = step(material, job)
+        model |= arrays
+        job.log(_describe(part, outcomes[part]))
+    with _naming(out):
+        modelfile.write(out, model)
+    job.log(f"wrote {os.fspath(out)}")
+    return Training(outcomes.get("detector"), outcomes.get("reader"), tuple(material.failures))
+
+
+def _checked_parts(parts: str | Collection[str] | None) -> list[str]:
+    named = {parts} if isinstance(parts, str) else set(parts or ())
+    if parts is not None and not (named and named <= set(PARTS)):
+        raise ValueError(f"parts must be {' or '.join(PARTS)}, or both, not {parts!r}")
+    return [part for part in PARTS if part in named]
+
+
+@contextmanager
+def _naming(out: str | os.PathLike[str]) -> Iterator[None]:
+    """Blames the model's file, not the temporary one beside it."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(out)) from None
+
+
+def _check_writable(out: Path, magic: bytes) -> None:
+    """Fails now, and not after the training."""
+    with _naming(out):
+        if out.is_file():
+            with out.open("rb") as file:
+                if file.read(len(magic)) not in (magic, b""):
+                    raise ValueError(f"{out} exists and is not a model, so it will not be replaced")
+        elif out.exists():
+            raise ValueError(f"{out} is not a file; give the model's file a name")
+        TemporaryFile(dir=out.parent).close()
+
+
+def _step(part: str, method: str) -> _Step:
+    if part == "reader":
+        with needs_extras("nets"):
+            from lpr.training.finetuning import tune_reader
+        return tune_reader
+    with needs_extras("train"):
+        from lpr.training.adaptation import adapt_cascade
+        from lpr.training.afresh import train_dense, train_edges
+    return {"cascade": adapt_cascade, "dense": train_dense, "edges": train_edges}[method]
+
+
+def _possible_steps(material: Material, method: str, job: Job) -> dict[str, _Step]:
+    if not (material.scenes or material.texts):
+        raise DatasetError("no picture is left to train on")
+    steps = {"detector": _step("detector", method)} if material.scenes else {}
+    if not steps:
+        return {"reader": _step("reader", method)}
+    if len({plate.group for plate in material.texts}) >= LEAST_VEHICLES:
+        try:
+            steps["reader"] = _step("reader", method)
+        except MissingExtraError as error:
+            job.log(f"reader: not trained, as {error}")
+    elif material.texts:
+        job.log(f"reader: not trained, as fewer than {LEAST_VEHICLES} vehicles have a text")
+    return steps
+
+
+def _describe(part: str, outcome: Outcome) -> str:
+    errors = "misses and false alarms" if part == "detector" else "misreadings"
+    before = f"{part}: {errors} on {outcome.plates:,} unseen plates: {outcome.base_errors:,} with the base"
+    return (
+        f"{before}, {outcome.errors:,} now" if outcome.changed else f"{before}; no gain, so the base is kept"
+    )
