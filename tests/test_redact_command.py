@@ -13,6 +13,7 @@ from PIL import Image
 
 import commands
 from commands import COMMAND, contents_under, make_pictures, posix_only, widths_under, with_files_limited_to
+from lpr.atomic import partial_path
 from lpr.images import pixels
 
 plates = pytest.fixture(commands.in_scratch_folder, name="plates")
@@ -78,20 +79,19 @@ def test_standard_input_keeps_its_format(plates, sample):
 
 
 def test_resuming_without_a_results_file_trusts_only_fresh_outputs(plates):
-    names = [f"{name}.jpg" for name in ("changed", "copied", "done", "missing")]
+    names = [f"{name}.jpg" for name in ("changed", "copied", "done", "killed", "missing")]
     for name in names:
         shutil.copy("car.jpg", name)
         os.utime(name, (1e9, 1e9))
     arguments = "redact", *names, "--out", "out", "--json", "--resume", "--min-width", "100"
-    assert len(plates(*arguments).records) == 4
+    assert len(plates(*arguments).records) == 5
     os.utime("changed.jpg", (2e9, 2e9))
     shutil.copy("copied.jpg", "out")
     Path("out/missing.jpg").unlink()
-    assert [one["source"] for one in plates(*arguments).records] == [
-        "changed.jpg",
-        "copied.jpg",
-        "missing.jpg",
-    ]
+    partial_path(Path("out/killed.jpg")).touch()
+    redone = {one["source"] for one in plates(*arguments).records}
+    assert set(names) - redone == {"done.jpg"}
+    assert sorted(os.listdir("out")) == names
 
 
 @posix_only

@@ -139,11 +139,13 @@ def test_exif_and_xmp(picture, redacted, kind):
 
 def test_tiff_tags(picture, redacted):
     tags = loaded_tags()
+    tags[Tag.IPTCNAA] = IPTC
     tags.update({Tag.XMLPacket: LOADED_XMP, Tag.ImageResources: PHOTOSHOP, 33550: (0.5, 0.5, 0.0)})
     image = redacted(encoded(picture, "TIFF", exif=tags, icc_profile=PROFILE, dpi=(300, 300)) + PREVIEW)
     assert_descriptions_kept(image)
     assert (image.info["dpi"], image.tag_v2[33550]) == ((300, 300), (0.5, 0.5, 0.0))
     assert list(image.get_photoshop_blocks()) == [0x0404, 2000]
+    assert IptcImagePlugin.getiptcinfo(image) == {(2, 120): b"A caption"}
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from lpr.explaining import explain
     from lpr.options import Cascade, Dense, Edges
     from lpr.reader import Reader, read
-    from lpr.redaction import redact
+    from lpr.redaction import Redactor, redact
     from lpr.supervision import to_supervision
     from lpr.tracking import Event, Tracker
     from lpr.training import train
@@ -39,6 +39,7 @@ __all__ = [
     "ModelError",
     "Plate",
     "Reader",
+    "Redactor",
     "Tracker",
     "detect",
     "draw",
@@ -62,6 +63,7 @@ _MODULE_OF = {
     "Edges": "options",
     "Event": "tracking",
     "Reader": "reader",
+    "Redactor": "redaction",
     "Tracker": "tracking",
     "detect": "detector",
     "draw": "drawing",

@@ -9,6 +9,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 
+def partial_path(path: Path) -> Path:
+    """Where `path` is written before it takes its name."""
+    return path.with_name(f".{blake2b(os.fsencode(path.name), digest_size=8).hexdigest()}.partial")
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """Open a hidden file beside `path`, which takes its place if the block ends without an error.
@@ -16,7 +21,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     The hidden file's name follows from `path`, so the next write removes what a killed one has left.
     Two writers of one path take turns.
     """
-    partial = path.with_name(f".{blake2b(os.fsencode(path.name), digest_size=8).hexdigest()}.partial")
+    partial = partial_path(path)
     with _claimed(partial) as file:
         try:
             with file:

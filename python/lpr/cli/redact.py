@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from lpr import imagefile
+from lpr.atomic import partial_path
 from lpr.batch import BatchError
 from lpr.cli.arguments import UsageError
 from lpr.cli.inputs import Input, Inputs
@@ -67,6 +68,8 @@ def _has_output(outputs: OutputFolder, one: Input) -> bool:
         return False
     output = outputs.path(one.output_name)
     try:
+        if partial_path(output).exists():
+            return False
         is_newer = output.is_file() and output.stat().st_mtime_ns > os.stat(one.content).st_mtime_ns
         return is_newer and not filecmp.cmp(output, one.content, shallow=False)
     except OSError:

@@ -22,7 +22,7 @@ class Field(NamedTuple):
 
 Directory: TypeAlias = dict[int, "Field | Directory"]
 
-BYTE, ASCII, SHORT, LONG, UNDEFINED, _POINTER, _LONG8, _POINTER8, _UTF8 = 1, 2, 3, 4, 7, 13, 16, 18, 129
+BYTE, ASCII, SHORT, LONG, _POINTER, _LONG8, _POINTER8, _UTF8 = 1, 2, 3, 4, 13, 16, 18, 129
 _BYTES_EACH = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, _UTF8: 1}
 _POINTER_BYTES = {_POINTER: 4, _LONG8: 8, _POINTER8: 8}
 _BIG_TIFF = 43
@@ -126,7 +126,8 @@ def _cleaned(tag: int, field: Field, is_upright: bool) -> Field | None:
     if tag == Tag.ImageResources:
         return Field(BYTE, clean_photoshop(value))
     if tag == Tag.IPTCNAA:
-        return Field(UNDEFINED, clean_iptc(value))
+        fields = clean_iptc(value)
+        return Field(LONG, fields + bytes(-len(fields) % 4))  # Bytes, which custom declares as numbers.
     if tag in _WINDOWS_TEXT:
         harmless = not may_hold_picture(value.decode("utf-16-le", "replace"))
     elif tag == Tag.UserComment and value.startswith(b"UNICODE\0"):
