@@ -23,7 +23,7 @@ Datasets: TypeAlias = DatasetPath | Dataset | Iterable[DatasetPath | Dataset]
 def read_dataset(path: DatasetPath) -> Dataset:
     """Read the labels in a folder and below it, or those of one JSON, YAML or CSV file.
 
-    Of each picture only the header is read. One that is missing or is no picture is skipped.
+    Pictures are opened only for their size. One that is missing or is no picture is skipped.
 
     Raises:
         DatasetError: A label is broken, and the message names its file and line; or there are none.
