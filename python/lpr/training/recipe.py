@@ -21,7 +21,7 @@ from lpr.training.staging import PLATE_WIDTH, STAGE_CENTRE, Stagehand
 from lpr.training.synthetic import Lettering
 from lpr.training.verifier import train_verifier
 
-_REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 45_000, 50_000, 25_000, 15_000
+_REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 60_000, 90_000, 40_000, 25_000
 _SURVIVORS = 80_000
 _STRETCHES = 0.6, 1.5
 

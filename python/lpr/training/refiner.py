@@ -48,7 +48,7 @@ SCREENER = RefinerDesign(
     plate_width=27,
     layers=_stack(_halving(32), _halving(32), Layer(32), features=Layer(64, (4, 5), padding=(0, 0))),
     fine_share=0,
-    steps=14_000,
+    steps=24_000,
     carry=2,
     floor=-1,
 )
@@ -65,7 +65,7 @@ REFINER = RefinerDesign(
         features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
-    steps=18_000,
+    steps=36_000,
     carry=0.4,
     floor=-1.5,
 )
