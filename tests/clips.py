@@ -70,7 +70,7 @@ def encode(container, stream, frames, stamps=None):
 
 
 def write(path, frames, rotation=0, mirrored=False, options=None, **settings):
-    """Save frames so that a player, which turns them by `rotation` and then mirrors them, shows them as given."""
+    """Save frames so that they are as given once a player has turned, and then mirrored, them."""
     import av
 
     stored = [np.rot90(frame[:, ::-1] if mirrored else frame, -rotation // 90) for frame in frames]

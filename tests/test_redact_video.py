@@ -23,7 +23,7 @@ SHAPE = 96, 160, 3
 
 
 class Marker(Redactor):
-    """Takes what is white for a plate. A light grey one is missed, as a detector would miss a blurred plate."""
+    """Takes what is white for a plate. A light grey one stands for a plate that the detector misses."""
 
     def find(self, frame):
         rows, columns = np.nonzero(frame > 225)

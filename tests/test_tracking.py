@@ -92,6 +92,7 @@ def test_a_nearer_view_outvotes_many_distant_ones():
 
 
 def test_a_doubtful_reading_waits_for_a_better_one_but_not_for_ever():
+    assert texts(stay(9, plate("A8123CD", 0.4)) + stay(1, plate())) == ["AB123CD"]
     assert texts(stay(2, plate("A8123CD", 0.6)) + stay(1, plate())) == ["AB123CD"]
     (event,) = Script().play(stay(4, plate(sure=0.6)))
     assert event.score == pytest.approx(0.6)  # Repeating a blur does not make it surer.
@@ -111,6 +112,12 @@ def test_an_illegible_plate_gives_no_event():
 def test_lettering_that_scrapes_past_the_threshold_gives_no_event():
     assert texts(stay(5, plate("TAXI24", score=0.7))) == texts([[plate("TAXI24", score=0.9)]]) == []
     assert texts([[plate()]]) == ["AB123CD"]
+
+
+def test_one_high_score_vouches_for_a_plate_that_moves_but_not_for_an_overlay():
+    scores = [0.7] * 10 + [0.9] + [0.7] * 10
+    assert texts([[plate(score=score, x=100 + 9 * step)] for step, score in enumerate(scores)]) == ["AB123CD"]
+    assert texts([[plate("GATE2", score=score)] for score in scores]) == []
 
 
 def test_a_cut_off_plate_waits_to_be_whole_and_is_never_known():

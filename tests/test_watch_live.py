@@ -72,7 +72,8 @@ def test_an_rtsp_server_that_is_killed_frozen_and_restarted(tmp_path):
     ):
         lines = [next_line()]
         camera.kill()
-        assert "reconnecting" in (log := process.stderr.readline())
+        log = process.stderr.readline()
+        assert "reconnecting" in log
         camera.clip = cars[1]
         camera.start()
         lines.append(next_line())
@@ -186,6 +187,13 @@ def test_names_hide_secrets(url, shown):
     assert repr(Source(url)) == f"Source({shown!r})"
 
 
+@pytest.mark.parametrize("password", ["se/cret", "se#cret", "12#cret", "se?cret"])
+def test_a_password_that_would_split_the_url_is_explained(password):
+    with pytest.raises(lpr.ImageError, match="%2F") as caught:
+        Source(f"rtsp://admin:{password}@cam/main").check()
+    assert "cret" not in "".join(traceback.format_exception(caught.value))
+
+
 @pytest.fixture
 def refusing_port():
     with socket.socket() as bound:
@@ -197,7 +205,6 @@ def refusing_port():
     "form",
     [
         "rtsp://admin:{password}@127.0.0.1:{port}/gate",
-        "rtsp://admin:a/{password}@127.0.0.1:{port}/gate",
         "http://127.0.0.1:{port}/gate?password={password}",
         "rstp://admin:{password}@127.0.0.1:{port}/gate",
         "admin:{password}@127.0.0.1:{port}/gate",

@@ -44,7 +44,7 @@ def add_options(parser: ArgumentParser, command: str) -> None:
     add = parser.add_argument_group("reporting").add_argument
     add("--known", type=Path, metavar="FILE", help="mark the plates of this list: one a line, or CSV")
     add("--match", choices=get_args(Match), help="how closely a known plate must fit (default: exact)")
-    add("--min-score", type=float, metavar="P", help="the least likely text to report (default: 0.5)")
+    add("--min-score", type=float, metavar="P", help="the least likely text to report (default: 0.3)")
     add("--absence", type=float, metavar="S", help="seconds out of sight that end a visit (default: 10)")
     add("--until-gone", action="store_true", help="report a vehicle only when it has gone")
     add_detector_options(parser)

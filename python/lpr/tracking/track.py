@@ -1,5 +1,6 @@
 """One plate over time: when to read it again, and when its reading is stable. Times are in seconds."""
 
+import math
 from collections.abc import Callable
 from typing import TypeAlias
 from weakref import WeakSet
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from lpr.plate import Box, Plate
 from lpr.tracking.event import Event
 from lpr.tracking.known import KnownPlates
-from lpr.tracking.motion import Trail, width_of
+from lpr.tracking.motion import Trail, centre_of, width_of
 from lpr.tracking.vote import CLEAR, SEATS, Vote, key_of, resemble
 
 Pixels: TypeAlias = NDArray[np.uint8]
@@ -44,8 +45,8 @@ class Track:
         seen_with: The tracks that shared a frame with this one before that.
     """
 
-    def __init__(self, time: float, box: Box) -> None:
-        self.trail = Trail(time, box)
+    def __init__(self, time: float, plate: Plate) -> None:
+        self.trail = Trail(time, plate.box)
         self.vote = Vote()
         self.first_seen = time
         self.frames = 1
@@ -55,14 +56,23 @@ class Track:
         self._pictures: dict[Plate, PictureMaker] = {}
         self._readings = 0
         self._read_at = self._leading_since = self._nearer_at = time
-        self._read_box, self._read_patch = box, np.empty(0, np.int16)
-        self._widest = width_of(box)
+        self._read_box, self._read_patch = plate.box, np.empty(0, np.int16)
+        self._first, self._widest, self._peak_score = plate, width_of(plate.box), plate.score
+        self._has_moved = False
 
     @property
     def last_seen(self) -> float:
         return self.trail.last.time
 
-    def follow(self, time: float, box: Box) -> None:
+    @property
+    def plate_score(self) -> float:
+        """How sure the detector is. An overlay stands still for thousands of frames: its peak is a fluke."""
+        return self._peak_score if self._has_moved else self.vote.plate_score
+
+    def follow(self, time: float, plate: Plate) -> None:
+        box, start = plate.box, self._first.box
+        self._has_moved |= math.dist(centre_of(box), centre_of(start)) > width_of(start) / 2
+        self._peak_score = max(self._peak_score, plate.score)
         self.trail.extend(time, box)
         self.frames += 1
         self.missed = 0.0
@@ -102,7 +112,7 @@ class Track:
 
     def is_stable(self) -> bool:
         """Whether the text has led for long enough, with no better view in prospect."""
-        if not self.vote.key or self.vote.contenders[self.vote.key].cut_off:
+        if self.vote.score < _LIKELY or self.vote.contenders[self.vote.key].cut_off:
             return False
         since = self._leading_since if self.vote.score >= SURE else max(self._leading_since, self._nearer_at)
         return self.last_seen - since >= (_WAIT_IF_CLEAR if self.vote.score >= CLEAR else _WAIT_IF_DOUBTFUL)

@@ -52,7 +52,7 @@ class Tracker:
         region: Box | None = None,
         known: Iterable[str] | str | os.PathLike[str] = (),
         match: Match = "exact",
-        min_score: float = 0.5,
+        min_score: float = 0.3,
         absence: float = 10,
         until_gone: bool = False,
         pictures: bool = False,
@@ -132,10 +132,10 @@ class Tracker:
                 if track is None or track.rules_out(reading, time):
                     track = self._recognise(reading, taken=[*expected, *seen])
             if track is None:
-                track = Track(time, plate.box)
+                track = Track(time, plate)
                 self._followed.append(track)
             else:
-                track.follow(time, plate.box)
+                track.follow(time, plate)
             if reading is not None:
                 track.count(reading, image, time, picture)
             seen.append(track)
@@ -171,8 +171,8 @@ class Tracker:
         if not vote.key or vote.score < self._min_score:
             return False
         if track.frames == 1:
-            return min(vote.score, vote.plate_score) >= SURE
-        return vote.plate_score >= (1 + self._detector.threshold) / 2
+            return min(vote.score, track.plate_score) >= SURE
+        return track.plate_score >= (1 + self._detector.threshold) / 2
 
 
 def _copier(image: Pixels) -> PictureMaker:

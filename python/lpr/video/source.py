@@ -67,7 +67,7 @@ class Source:
         return self.kind in ("http", "https") and bool(re.search(r"\.(m3u8|mpd)\b", self.address))
 
     def check(self) -> None:
-        """Refuse a URL that FFmpeg would split inside its password, and so send a part of it elsewhere."""
+        """Refuse a URL whose password has visibly run into its host or port."""
         if self.kind in ("file", "pipe", "camera"):
             return
         try:
