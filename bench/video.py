@@ -1,6 +1,6 @@
-"""Measures `lpr.watch`: its events, its speed, its recovery on RTSP, and its memory.
+"""Measures `lpr.watch`: its events, its speed, its recovery on RTSP, and its memory; and redaction.
 
-Usage: python bench/video.py [clips] [speed] [traffic] [rtsp] [memory] [--shared FOLDER]
+Usage: python bench/video.py [clips] [speed] [traffic] [rtsp] [memory] [redact] [--shared FOLDER]
 
 rtsp needs the server mediamtx on PATH, and memory needs Linux.
 """
@@ -24,6 +24,8 @@ import cv2
 import numpy as np
 
 import lpr
+from lpr.video.frames import luma
+from lpr.video.redaction import redact_video
 from material import DEFAULT_FOLDER, OPENALPR, ROOT, import_file, picture_paths
 
 clips = import_file(ROOT / "tests" / "clips.py")
@@ -181,8 +183,37 @@ def memory(_, scratch):
     )
 
 
+def redact(shared, scratch):
+    """In how many frames a plate can be read, before and after, and how much of the picture changes."""
+
+    def is_legible(frame):
+        return any(plate.text_score >= 0.5 for plate in lpr.read(frame))
+
+    for source in sorted((shared / "data" / "video").glob("*.mp4")):
+        start = time.process_time()
+        frames = redact_video(source, target := scratch / source.name).frames
+        milliseconds = 1e3 * (time.process_time() - start) / frames
+        with av.open(source) as before, av.open(target) as after:
+            pairs = zip(map(luma, before.decode(video=0)), map(luma, after.decode(video=0)), strict=True)
+            rows = [
+                (is_legible(old), is_legible(new), np.mean(cv2.absdiff(old, new) > 16)) for old, new in pairs
+            ]
+        was, still, changed = np.sum(rows, axis=0)
+        print(
+            f"{source.name}: legible in {was:.0f} of {frames} frames before, {still:.0f} after; "
+            f"{changed / frames:.1%} of the pixels changed; {milliseconds:.0f} ms of CPU time a frame"
+        )
+
+
 if __name__ == "__main__":
-    parts = {"clips": real_clips, "speed": speed, "traffic": traffic, "rtsp": rtsp, "memory": memory}
+    parts = {
+        "clips": real_clips,
+        "speed": speed,
+        "traffic": traffic,
+        "rtsp": rtsp,
+        "memory": memory,
+        "redact": redact,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -43,6 +43,7 @@ def test_every_way_of_saving_gives_the_same_list(saved, text):
         ("AB123CD,B2\nKL456MN,B3\n", "utf-8", "which column"),
         ("plate,licence plate\nAB123CD,KL456MN\n", "utf-8", "line 1: several columns"),
         ("AB123CD\n1.23E+07\n", "utf-8", "line 2: '1.23E.07' is not a plate"),
+        ("name,plate\n", "utf-8", "no plates"),
         ("AB123CD\nAB1*\n", "utf-8", "line 2"),
         ("MÜ-AB 123\n", "cp1252", "UTF-8"),
         ("AB123CD\n", "utf-16", "UTF-8"),

@@ -247,6 +247,12 @@ def test_sound_alone_is_refused(source):
         redact_video(source, source.parent / "out" / "a.mp4")
 
 
+def test_a_format_that_cannot_be_written_again_is_refused(source):
+    raw = clips.write(source.with_suffix(".y4m"), [marked()], codec="rawvideo")
+    with pytest.raises(lpr.ImageError, match="cannot write this kind of video: YUV4MPEG"):
+        redact_video(raw, source.parent / "out" / "a.y4m")
+
+
 def test_the_source_is_never_replaced(source):
     with pytest.raises(ValueError, match="itself"):
         redact_video(source, source.parent / "out" / ".." / source.name)

@@ -111,6 +111,7 @@ def test_an_illegible_plate_gives_no_event():
 
 def test_lettering_that_scrapes_past_the_threshold_gives_no_event():
     assert texts(stay(5, plate("TAXI24", score=0.7))) == texts([[plate("TAXI24", score=0.9)]]) == []
+    assert texts(stay(5, plate("123007", score=0.9))) == texts(stay(5, plate("EXIT", score=0.9))) == []
     assert texts([[plate()]]) == ["AB123CD"]
 
 

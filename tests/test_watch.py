@@ -100,6 +100,13 @@ def test_formats(tmp_path, monkeypatch, name, codec, pix_fmt):
     assert 0 < event.first_seen < event.last_seen < 0.8
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.mkv", "a.mp4"])
+def test_a_whole_video_is_not_taken_for_a_truncated_one(tmp_path, name):
+    (event,) = lpr.watch(clips.write(tmp_path / name, clips.standing(), rate=1), lpr.Tracker(until_gone=True))
+    assert event.frames == 10
+    assert event.last_seen == pytest.approx(9, abs=1)
+
+
 def test_recordings_joined_end_to_end_keep_rising_times(tmp_path):
     parts = [
         clips.write(tmp_path / f"{text}.ts", clips.standing(text, 15)) for text in ("AB-123-CD", "KL-456-MN")
@@ -129,7 +136,9 @@ def test_what_is_no_video_is_named(tmp_path, name, content, cause):
     assert caught.value.path == str(tmp_path / name)
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", None)])
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.mp4", {"movflags": "faststart"}), ("a.mkv", None), ("a.avi", None)]
+)
 def test_a_truncated_video_gives_its_events_and_then_an_error(tmp_path, name, options):
     path = clips.write(tmp_path / name, clips.standing(frames=50), options=options)
     os.truncate(path, path.stat().st_size // 2)

@@ -78,7 +78,9 @@ def read_list(path: Path) -> list[str]:
     try:
         if len(data) > MAX_LIST_BYTES:
             raise ValueError(f"larger than the limit of {MAX_LIST_BYTES >> 20} MiB")
-        return _plate_column(_rows(data.decode("utf-8-sig")))
+        if plates := _plate_column(_rows(data.decode("utf-8-sig"))):
+            return plates
+        raise ValueError("it lists no plates")
     except UnicodeDecodeError:
         raise ValueError(f"{path}: not UTF-8 text; save it as UTF-8 text or CSV") from None
     except (ValueError, csv.Error) as error:

@@ -58,7 +58,7 @@ class Track:
         self._read_at = self._leading_since = self._nearer_at = time
         self._read_box, self._read_patch = plate.box, np.empty(0, np.int16)
         self._first, self._widest, self._peak_score = plate, width_of(plate.box), plate.score
-        self._has_moved = False
+        self.has_moved = False
 
     @property
     def last_seen(self) -> float:
@@ -67,11 +67,11 @@ class Track:
     @property
     def plate_score(self) -> float:
         """How sure the detector is. An overlay stands still for thousands of frames: its peak is a fluke."""
-        return self._peak_score if self._has_moved else self.vote.plate_score
+        return self._peak_score if self.has_moved else self.vote.plate_score
 
     def follow(self, time: float, plate: Plate) -> None:
         box, start = plate.box, self._first.box
-        self._has_moved |= math.dist(centre_of(box), centre_of(start)) > width_of(start) / 2
+        self.has_moved |= math.dist(centre_of(box), centre_of(start)) > width_of(start) / 2
         self._peak_score = max(self._peak_score, plate.score)
         self.trail.extend(time, box)
         self.frames += 1
@@ -112,7 +112,7 @@ class Track:
 
     def is_stable(self) -> bool:
         """Whether the text has led for long enough, with no better view in prospect."""
-        if self.vote.score < _LIKELY or self.vote.contenders[self.vote.key].cut_off:
+        if self.vote.score < _LIKELY or self.vote.best.cut_off:
             return False
         since = self._leading_since if self.vote.score >= SURE else max(self._leading_since, self._nearer_at)
         return self.last_seen - since >= (_WAIT_IF_CLEAR if self.vote.score >= CLEAR else _WAIT_IF_DOUBTFUL)
@@ -124,8 +124,8 @@ class Track:
         return self.vote.key == other.vote.key if other in self.seen_with else self.vote.could_be(other.vote)
 
     def as_event(self, known: KnownPlates) -> Event:
-        best = self.vote.contenders[self.vote.key]
-        text, picture = best.text or "", self._pictures.get(best)
+        best, text = self.vote.best, self.vote.text
+        picture = self._pictures.get(best)
         return Event(
             text,
             self.vote.score,

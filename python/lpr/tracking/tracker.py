@@ -172,6 +172,8 @@ class Tracker:
             return False
         if track.frames == 1:
             return min(vote.score, track.plate_score) >= SURE
+        if not track.has_moved and (vote.key.isdigit() or vote.text.isalpha()):
+            return track.plate_score >= SURE  # Most likely a clock or a caption.
         return track.plate_score >= (1 + self._detector.threshold) / 2
 
 

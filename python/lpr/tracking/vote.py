@@ -55,6 +55,15 @@ class Vote:
         self._readings: list[Plate] = []
         self._shares: dict[str, float] = {}
 
+    @property
+    def best(self) -> Plate:
+        """The weightiest reading of the winning text, once there is one."""
+        return self.contenders[self.key]
+
+    @property
+    def text(self) -> str:
+        return self.best.text or ""
+
     def add(self, plate: Plate) -> None:
         if not plate.text or _weight(plate) == 0:
             return

@@ -15,7 +15,7 @@ _Result = TypeVar("_Result")
 _MAX_PIXELS = 2**26  # Twice an 8K frame.
 _USUAL_RATE = 25
 _SEGMENT_SECONDS = 15  # A playlist is silent between its segments.
-_FORMATS_THAT_STATE_DURATION = ("mov", "matroska", "avi")
+_FORMATS_THAT_STATE_DURATION = ("matroska,webm", "avi")
 _DURATION_SLACK = 1.0
 
 
@@ -121,8 +121,8 @@ class Video:
         clock = Clock(self.stream)
         is_live, damaged, end, heard_at = self.is_live, 0, 0.0, time.monotonic()
         for packet in self.packets():
-            if packet.pts is not None and packet.time_base is not None:
-                end = max(end, (packet.pts + (packet.duration or 0)) * float(packet.time_base))
+            if (stamp := packet.pts or packet.dts) is not None and packet.time_base is not None:
+                end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
             if packet.stream.index != self.stream.index:
                 if self._timeout is not None and time.monotonic() - heard_at > self._timeout:
                     raise ImageError(f"no picture for {self._timeout:g} s", self.source.name)
@@ -137,21 +137,20 @@ class Video:
             return
         if not clock.has_started:
             raise ImageError("no frame can be decoded", self.source.name)
-        if (stated := self._stated_duration()) > end + _DURATION_SLACK or self._index_runs_past_end():
-            raise ImageError(f"the video is cut short, at {end:.1f} s of {stated:.1f} s", self.source.name)
+        if self._is_cut_short(end):
+            raise ImageError(f"the video is cut short, at {end:.1f} s", self.source.name)
         if damaged:
             raise ImageError(
                 f"the video is damaged: {damaged} of its frames cannot be decoded", self.source.name
             )
 
-    def _stated_duration(self) -> float:
-        if not self.container.format.name.startswith(_FORMATS_THAT_STATE_DURATION):
-            return 0.0
-        return (self.container.duration or 0) / av.time_base
-
-    def _index_runs_past_end(self) -> bool:
+    def _is_cut_short(self, end: float) -> bool:
+        """FFmpeg ends quietly there. An index may know better, or else the stated duration."""
         index, size = self.stream.index_entries, self.container.size
-        return bool(size and len(index) and index[-1].pos + index[-1].size > size)
+        if size and len(index) and index[-1].pos + index[-1].size > size:
+            return True
+        stated = (self.container.duration or 0) / av.time_base
+        return self.container.format.name in _FORMATS_THAT_STATE_DURATION and stated > end + _DURATION_SLACK
 
     def _guarded(self, action: Callable[[], _Result]) -> _Result:
         try:
@@ -165,7 +164,7 @@ class Video:
         if isinstance(error, av.ExitError):
             return f"no answer for {self._timeout:g} s"
         if isinstance(error, av.InvalidDataError | EOFError) and self.source.kind == "file":
-            is_empty = os.path.getsize(self.source.name) == 0
+            is_empty = os.path.getsize(self.source.address.removeprefix("file:")) == 0
             return "not a video: the file is empty" if is_empty else "not a video, or a damaged one"
         return str(error.strerror)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lpr.video.frames import display_matrix
 from lpr.video.libav import av
 
+_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv", "asf", "ogg", "h264", "hevc")
 _LONGEST_TAG = 1000  # Characters. A longer one may be a picture, spelled out.
 _TAGS_OF_THE_ENCODING = (
     "encoder",
@@ -44,7 +45,9 @@ def container_format(source: av.container.InputContainer, target: Path) -> str:
         return "mov" if has_raw_sound else "3gp" if suffix == ".3gp" else "mp4"
     if family == "matroska" and suffix == ".webm":
         return "webm" if source.streams.video[0].name != "h264" else family
-    return {"mpeg": "vob"}.get(family, family)
+    if family not in _FORMATS:
+        raise ValueError(source.format.long_name)
+    return "vob" if family == "mpeg" else family
 
 
 def harmless_tags(tags: dict[str, str]) -> dict[str, str]:
