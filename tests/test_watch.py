@@ -97,14 +97,14 @@ def test_formats(tmp_path, monkeypatch, name, codec, pix_fmt):
         clips.write(name, clips.empty(2) + clips.standing(frames=4), codec=codec, pix_fmt=pix_fmt)
     )
     assert (event.text, event.frames) == ("AB123CD", 4)
-    assert 0 < event.first_seen < event.last_seen < 0.8
+    assert 0 < event.first_seen < event.last_seen <= 0.5
 
 
 @pytest.mark.parametrize("name", ["a.avi", "a.mkv", "a.mp4"])
 def test_a_whole_video_is_not_taken_for_a_truncated_one(tmp_path, name):
     (event,) = lpr.watch(clips.write(tmp_path / name, clips.standing(), rate=1), lpr.Tracker(until_gone=True))
     assert event.frames == 10
-    assert event.last_seen == pytest.approx(9, abs=1)
+    assert event.last_seen == 9
 
 
 def test_recordings_joined_end_to_end_keep_rising_times(tmp_path):

@@ -176,9 +176,13 @@ class Clock:
         self.has_started = False
         self._step = 1 / float(stream.guessed_rate or _USUAL_RATE)
         self._offset = self._last = 0.0
+        # AVI records only the order of decoding, and FFmpeg's guesses at the order of showing jump about.
+        self._tick = stream.time_base if stream.container.format.name == "avi" else None
 
     def time_of(self, frame: av.VideoFrame) -> float:
         stamp: float | None = frame.time
+        if self._tick is not None:
+            stamp = None if frame.dts is None else float(frame.dts * self._tick)
         following = self._last + self._step if self.has_started else 0.0
         if stamp is not None and (not self.has_started or stamp + self._offset < self._last - 1):
             self._offset = following - stamp

@@ -125,6 +125,8 @@ class _CoveredStream:
         self.redaction = Redaction(width, height, frames=0, covered_frames=0)
         self._name, self._redactor, self._clock = scout.source.name, redactor, Clock(scout.stream)
         self._time_base, self._start = self.encoder.codec_context.time_base, first.frame.time or 0.0
+        if output.format.name == "avi":
+            self._start = 0.0  # The stamp is a guess; every stream of an AVI file starts at once.
         self._last_stamp: int | None = None
         self._found = run_batch(self._search, chain([first], frames), jobs)
         self._covers: Iterator[list[Box]] = spread(self._found)
