@@ -12,7 +12,15 @@ import pytest
 from PIL import Image
 
 import commands
-from commands import COMMAND, contents_under, make_pictures, posix_only, widths_under, with_files_limited_to
+from commands import (
+    COMMAND,
+    contents_under,
+    make_pictures,
+    posix_only,
+    run_examples,
+    widths_under,
+    with_files_limited_to,
+)
 from lpr.atomic import partial_path
 from lpr.images import pixels
 
@@ -116,3 +124,10 @@ def test_videos_and_pictures_in_one_folder(plates, sample):
     with av.open("out/clip.MOV") as video:
         plates_left = [frame.to_ndarray(format="gray")[68:108, 66:254] for frame in video.decode(video=0)]
     assert [plate.max() < 16 for plate in plates_left] == [True] * 3
+
+
+def test_the_example_in_the_docs(plates):
+    Path("examples").mkdir()
+    shutil.move("car.jpg", "examples")
+    run_examples("redacting.md")
+    assert pixels("public.jpg").shape == (720, 1280)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import lpr
+from commands import run_examples
 
 sv = pytest.importorskip("supervision")
 
@@ -23,3 +24,9 @@ def test_empty_unread_and_read_results_merge(sample):
     merged = sv.Detections.merge([lpr.to_supervision(plates) for plates in results])
     assert list(merged["text"]) == ["", sample.text]
     assert len(merged.with_nms()) == 1
+
+
+def test_the_example_in_the_docs(monkeypatch, capsys, sample):
+    monkeypatch.chdir(sample.path.parents[1])
+    run_examples("batches.md")
+    assert sample.text in capsys.readouterr().out

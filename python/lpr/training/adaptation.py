@@ -19,7 +19,7 @@ from lpr.training.calibration import Results, Steadied, probe
 from lpr.training.corrections import Corrections, Strengths
 from lpr.training.folds import FOLDS, deal
 from lpr.training.job import Job, Outcome
-from lpr.training.lessons import Lessons, Teacher
+from lpr.training.lessons import Lessons, Teacher, is_too_narrow
 from lpr.training.material import Material
 from lpr.training.pictures import Pictures
 from lpr.training.scan import CASCADE
@@ -27,7 +27,6 @@ from lpr.training.scan import CASCADE
 _MOST_PICTURES = 5000  # far more than so few weights can use
 _STRENGTHS = 0.5, 1
 _LEAST_GAIN = 0.03  # the share of the loss that a correction must remove; less is chance
-_DEFAULT_REACH = 16, 24, 48  # the detector's min_width: a picture's width over the first, within the others
 
 
 class _CrossValidation:
@@ -63,13 +62,11 @@ class _CrossValidation:
 
 
 def _warn_of_small_plates(scenes: Sequence[Scene], job: Job) -> None:
-    share, least, most = _DEFAULT_REACH
     widths = [
-        width
+        plate.box[2] - plate.box[0]
         for scene in scenes
         for plate in scene.plates
-        if 1.2 * (width := plate.box[2] - plate.box[0])
-        < (job.min_width or np.clip(scene.width / share, least, most))
+        if is_too_narrow(plate.box, scene.width, job.min_width)
     ]
     if len(widths) > 0.05 * sum(len(scene.plates) for scene in scenes):
         job.log(

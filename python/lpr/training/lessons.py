@@ -13,6 +13,7 @@ from lpr.detector import Detector
 from lpr.matching import iou, is_background
 from lpr.modelfile import Arrays
 from lpr.options import Cascade
+from lpr.plate import Box
 from lpr.training.heads import Head, frames
 from lpr.training.parts import part_of
 from lpr.training.pictures import Outline, Picture, across, bounds, corners_of, points
@@ -55,6 +56,11 @@ class Lessons(NamedTuple):
         return Lessons(*map(Examples.joined, zip(*some, strict=True)))
 
 
+def is_too_narrow(plate: Box, picture_width: int, min_width: float | None) -> bool:
+    """Whether a plate is out of the detector's reach, as cpp/engine/detector.cpp sets it."""
+    return 1.2 * (plate[2] - plate[0]) < (min_width or min(max(picture_width / 16, 24), 48))
+
+
 def _boxes(corners: NDArray[np.complex128]) -> NDArray[np.float64]:
     return np.hstack([points(corners).min(axis=1), points(corners).max(axis=1)])
 
@@ -82,12 +88,14 @@ class Teacher:
     """Follows a base model's cascade through pictures, from the scan's modes and from guesses at plates."""
 
     def __init__(self, base: Arrays, min_width: float | None) -> None:
+        self._min_width = min_width
         self._scan = part_of(base, "scan")
         scan_alone = Cascade(screen=False, refinements=0)
         self._modes = Detector(scan_alone, modelfile.encode(base), min_width, threshold=0)
         self.screener, self.refiner = Head(base, "screener"), Head(base, "refiner")
 
     def lessons(self, picture: Picture, rng: Random) -> Lessons:
+        picture = self._within_reach(picture)
         pyramid = _core.Pyramid(picture.pixels)
         guesses = [corners_of(mode.box) for mode in self._modes.detect(picture.pixels)[:_MOST_MODES]]
         guesses += [guess for plate in picture.plates[:_MOST_MODES] for guess in _guesses_at(plate, rng)]
@@ -114,6 +122,13 @@ class Teacher:
             Examples.joined(verdicts[1:]),
             Examples.joined(corners),
         )
+
+    def _within_reach(self, picture: Picture) -> Picture:
+        """Narrower plates are ignored: they would only teach that any smudge is a plate."""
+        width = picture.pixels.shape[1]
+        narrow = [box for box in picture.boxes if is_too_narrow(box, width, self._min_width)]
+        plates = [plate for plate in picture.plates if bounds(plate.corners) not in narrow]
+        return Picture(picture.pixels, (*plates,), (*picture.ignored, *narrow))
 
     def _scan_examples(self, picture: Picture, rng: Random) -> Examples:
         negatives = mine(CASCADE, self._scan, [picture], rng)
