@@ -52,10 +52,10 @@ def add_video(container, shape, rate=10, codec="libx264", pix_fmt="yuv420p", **s
     }
     options |= {"libvpx-vp9": {"deadline": "realtime", "cpu-used": "8"}}
     stream = container.add_stream(codec, rate, options.get(codec), **settings)
-    stream.height, stream.width, stream.pix_fmt = *shape[:2], pix_fmt
-    stream.codec_context.thread_count = 1
+    context = stream.codec_context
+    context.height, context.width, context.pix_fmt, context.thread_count = *shape[:2], pix_fmt, 1
     if not codec.startswith("lib"):
-        stream.bit_rate = 3_000_000
+        context.bit_rate = 3_000_000
     return stream
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -80,8 +79,3 @@ def contents_under(folder):
     """Hidden files too."""
     files = filter(Path.is_file, Path(folder).rglob("*"))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
-
-
-def run_examples(page):
-    text = (Path(__file__).resolve().parents[1] / "docs" / page).read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})

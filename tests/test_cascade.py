@@ -105,22 +105,3 @@ def test_a_plate_twenty_pixels_wide_is_found_only_when_asked_for(sample):
     frame = np.pad(small, ((0, 400), (0, 700)), mode="edge")
     assert lpr.detect(frame) == []
     assert iou(lpr.Detector(min_width=20).detect(frame)[0].box, np.multiply(sample.box, scale)) > 0.5
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"method": "yolo"},
-        {"method": lpr.Cascade(refinements=5)},
-        {"method": lpr.Dense(scale_step=1)},
-        {"min_width": 3},
-        {"min_width": float("nan")},
-        {"min_width": 100, "max_width": 50},
-        {"threshold": 1.5},
-        {"threads": 0},
-    ],
-    ids=repr,
-)
-def test_senseless_options_are_refused_by_name(options):
-    with pytest.raises(ValueError, match=f"{next(iter(options))}|refinements|scale_step"):
-        lpr.Detector(**options)

@@ -146,16 +146,19 @@ def test_a_senseless_region_is_refused(detector, sample, region):
     "options",
     [
         {"method": "yolo"},
-        {"min_width": -5},
+        {"method": lpr.Cascade(refinements=5)},
+        {"method": lpr.Dense(scale_step=1)},
+        {"min_width": 3},
         {"min_width": float("nan")},
         {"min_width": 200, "max_width": 100},
         {"threshold": 1.5},
         {"threshold": float("nan")},
-        {"threads": -1},
+        {"threads": 0},
     ],
+    ids=repr,
 )
-def test_senseless_options_are_refused(options):
-    with pytest.raises(ValueError, match="|".join(options)):
+def test_senseless_options_are_refused_by_name(options):
+    with pytest.raises(ValueError, match="|".join([*options, "refinements", "scale_step"])):
         lpr.Detector(**options)
 
 

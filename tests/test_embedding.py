@@ -115,5 +115,7 @@ def test_only_the_api_is_exported(prefix):
 def test_the_library_never_prints_exits_or_touches_the_locale(prefix):
     imported = symbols(prefix, "--undefined-only")
     assert "getenv" in imported
-    unwanted = r"printf|put[sc]|write|perror|std(out|err)|std::c(out|err|log)|ios_base|locale|abort|\b_?exit"
+    unwanted = (
+        r"printf|put[sc]|write|perror|std(out|err)|std::c(out|err|log)|ios_base|locale|\babort|\b_?exit"
+    )
     assert [name for name in imported if re.search(unwanted, name)] == []

@@ -20,6 +20,7 @@ from lpr.evaluation import Case
 from lpr.evaluation.cases import scene_cases
 from lpr.evaluation.curve import area_under, curve_of
 from lpr.evaluation.scores import scores_of
+from manual import run_examples
 
 plates = pytest.fixture(in_scratch_folder)
 NOWHERE = 10, 10, 60, 30
@@ -220,8 +221,7 @@ def test_no_training_code_is_needed(plates, folder):
 
 
 @pytest.mark.parametrize("page", ["datasets", "evaluating"])
-def test_the_examples_in_the_docs_run(plates, folder, sample, capsys, page):
+def test_the_examples_in_the_docs_run(plates, folder, capsys, page):
     folder.rename("my-photos")
-    text = (sample.path.parents[1] / "docs" / f"{page}.md").read_text("utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    run_examples(f"docs/{page}.md")
     assert "0002.jpg" in capsys.readouterr().out

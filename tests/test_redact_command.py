@@ -17,12 +17,12 @@ from commands import (
     contents_under,
     make_pictures,
     posix_only,
-    run_examples,
     widths_under,
     with_files_limited_to,
 )
 from lpr.atomic import partial_path
 from lpr.images import pixels
+from manual import run_examples
 
 plates = pytest.fixture(commands.in_scratch_folder, name="plates")
 
@@ -129,5 +129,5 @@ def test_videos_and_pictures_in_one_folder(plates, sample):
 def test_the_example_in_the_docs(plates):
     Path("examples").mkdir()
     shutil.move("car.jpg", "examples")
-    run_examples("redacting.md")
+    run_examples("docs/redacting.md")
     assert pixels("public.jpg").shape == (720, 1280)

@@ -174,7 +174,10 @@ def test_formats_without_sound(tmp_path, name, codec, pix_fmt, written):
     times = [time for time, _ in frames_of(target)]
     assert np.diff(times[:8]) == pytest.approx(0.04, abs=2e-3)
     with av.open(source) as before, av.open(target) as after:
-        assert (after.format.name, after.streams.video[0].pix_fmt) == (before.format.name, written)
+        assert (after.format.name, after.streams.video[0].codec_context.pix_fmt) == (
+            before.format.name,
+            written,
+        )
 
 
 @pytest.mark.parametrize(("rotation", "mirrored"), [(90, False), (180, False), (270, False), (90, True)])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lpr
-from commands import run_examples
+from manual import run_examples
 
 sv = pytest.importorskip("supervision")
 
@@ -28,5 +28,5 @@ def test_empty_unread_and_read_results_merge(sample):
 
 def test_the_example_in_the_docs(monkeypatch, capsys, sample):
     monkeypatch.chdir(sample.path.parents[1])
-    run_examples("batches.md")
+    run_examples("docs/batches.md")
     assert sample.text in capsys.readouterr().out

@@ -1,7 +1,7 @@
 """`lpr.train` and `plates train`, for the detector."""
 
 import errno
-import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -18,6 +18,7 @@ from label_writers import WRITERS, write_coco, write_yolo
 from lpr import _core, modelfile
 from lpr.cli import main
 from lpr.training.folds import FOLDS, deal
+from manual import run_examples
 
 pytest.importorskip("liblinear")
 
@@ -229,8 +230,13 @@ def test_a_correction_learns_what_the_base_lacks_and_keeps_what_the_examples_do_
 
 
 def test_the_manuals_example_runs(loose, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[1] / "docs/training.md").read_text("utf-8")
     write_yolo(tmp_path / "my-plates", loose)
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names := {})
-    assert names["training"].detector.changed
+    assert run_examples("docs/training.md")["training"].detector.changed
+
+
+def test_the_examples_of_the_papers_method_run(loose, sample, tmp_path, monkeypatch):
+    write_coco(tmp_path / "my-photos", loose)
+    shutil.copytree(sample.path.parent, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert run_examples("docs/paper.md")["detector"].detect(sample.rgb)

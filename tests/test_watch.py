@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,10 +17,10 @@ import clips
 import lpr
 from boxes import iou
 from lpr.cli import main
+from manual import run_examples
 
 av = pytest.importorskip("av")
 
-ROOT = Path(__file__).resolve().parents[1]
 PLATE_BOX = 180, 117, 300, 143
 
 
@@ -228,8 +227,6 @@ def test_standard_input_and_a_closed_pipe(tmp_path):
 
 
 def test_the_manuals_examples_run(gate, monkeypatch, capsys):
-    manual = (ROOT / "docs" / "video.md").read_text("utf-8")
     monkeypatch.chdir(gate.parent)
-    frames = clips.standing()
-    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {"frames": frames})
+    run_examples("docs/video.md", frames=clips.standing())
     assert capsys.readouterr().out.count("AB123CD") == 3

@@ -61,7 +61,7 @@ def run_batch(
     jobs = jobs or available_cores()
     if executor is None:
         return _run_locally(function, items, jobs)
-    return in_order(partial(executor.submit, function), items, lambda: jobs)
+    return in_order(lambda item: executor.submit(function, item), items, lambda: jobs)
 
 
 def raise_if_cancelled() -> None:
@@ -105,6 +105,8 @@ def _run_locally(
     closed = Event()
     with ThreadPoolExecutor(jobs, initializer=partial(_batch_closed.set, closed)) as executor:
         try:
-            yield from in_order(partial(executor.submit, function), chain(first, rest), lambda: jobs)
+            yield from in_order(
+                lambda item: executor.submit(function, item), chain(first, rest), lambda: jobs
+            )
         finally:
             closed.set()

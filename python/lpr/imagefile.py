@@ -1,8 +1,9 @@
 """A picture's file before it is decoded: its format, size and orientation, and the limits on them."""
 
 import importlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -29,6 +30,9 @@ _TURN_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _QUARTER_TURNS = {_TURN_UPRIGHT[orientation] for orientation in (5, 6, 7, 8)}
+_LIMITS = f"the limits are {MAX_PIXELS:,} pixels in all and {MAX_SIDE:,} a side"
+_PAST_PILLOWS_LIMIT = Image.DecompressionBombError, Image.DecompressionBombWarning
+_LIFTING_PILLOWS_LIMIT = threading.Lock()
 
 
 @contextmanager
@@ -48,22 +52,34 @@ def check_size(width: int, height: int) -> None:
     if width == 0 or height == 0:
         raise ImageError(f"the image is empty: {width}x{height} pixels")
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        raise ImageError(
-            f"the image is too large: {width}x{height} pixels; "
-            f"the limits are {MAX_PIXELS:,} pixels in all and {MAX_SIDE:,} a side"
-        )
+        raise ImageError(f"the image is too large: {width}x{height} pixels; {_LIMITS}")
+
+
+def _read_header(open_format: Callable[..., ImageFile.ImageFile], file: IO[bytes]) -> ImageFile.ImageFile:
+    """Pillow's limit of 179 megapixels is the whole process's, so it gives way only for such a header."""
+    with suppress(*_PAST_PILLOWS_LIMIT):
+        file.seek(0)
+        return open_format(file, "")
+    with _LIFTING_PILLOWS_LIMIT:
+        theirs, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            file.seek(0)
+            return open_format(file, "")
+        except _PAST_PILLOWS_LIMIT:
+            raise ImageError(f"the image is too large: {_LIMITS}") from None
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs
 
 
 def open_image(file: IO[bytes]) -> ImageFile.ImageFile:
-    """Read a file's header. `Image.open` would impose its process-wide limit of 179 megapixels."""
+    """Read a file's header, under our limits and not Pillow's."""
     file.seek(0)
     start = file.read(64)
     for plugin in _PLUGINS:
         importlib.import_module(f"PIL.{plugin}ImagePlugin")
         open_format, accepts = Image.OPEN[plugin.upper()]
         if accepts and accepts(start) is True:
-            file.seek(0)
-            image = open_format(file, "")
+            image = _read_header(open_format, file)
             check_size(*image.size)
             if tags := getattr(image, "tag_v2", None):
                 # The TIFF plugin checks that limit again, if it has to allocate the pixels itself.

@@ -91,6 +91,6 @@ class ResultsFile:
                         yield written.key, written.failed
                 except ValueError:
                     raise UsageError(
-                        f"cannot resume: line {number} of {self._path} was written by another command or program"
+                        f"cannot resume: line {number} of {self._path} was not written by this command"
                     ) from None
                 self._whole_bytes = 0 if header else file.tell()

@@ -129,7 +129,8 @@ def _outcomes(task: Task, inputs: Iterable[Input], arguments: Namespace) -> Gene
     from lpr.cluster import run_on_cluster
 
     # Dask logs a traceback for each lost connection; those that matter arrive as errors.
-    logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    for name in ("distributed", "distributed.client", "distributed.gc"):
+        logging.getLogger(name).handlers = [logging.NullHandler()]
     return run_on_cluster(task, map(_valid_anywhere, inputs), arguments.cluster)
 
 

@@ -26,7 +26,7 @@ def blur(patch: NDArray[Any], black: Black) -> None:
 def _tents(length: int, knots: int) -> NDArray[np.float64]:
     """The weight of each knot at each pixel, for linear interpolation."""
     knots = min(knots, length)
-    return np.maximum(0, 1 - np.abs(np.linspace(0, knots - 1, length)[:, None] - np.arange(knots)))
+    return np.asarray(1 - np.abs(np.linspace(0, knots - 1, length)[:, None] - np.arange(knots))).clip(0)
 
 
 FILLS: dict[str, Fill] = {"solid": solid, "blur": blur}

@@ -52,7 +52,7 @@ class Frame:
         """The stored values, at their full depth."""
         if self.low_bytes is None:
             return np.asarray(self.image)
-        return np.asarray(self.image).astype(np.uint16) << 8 | np.asarray(self.low_bytes)
+        return np.asarray(np.asarray(self.image, np.uint16) << 8 | np.asarray(self.low_bytes))
 
     def to_search(self) -> NDArray[Any]:
         """The upright picture in grey, RGB or RGBA."""

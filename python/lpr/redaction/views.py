@@ -42,4 +42,4 @@ def _exposures(plane: NDArray[Any]) -> Iterator[NDArray[np.uint8]]:
 def _stretched(plane: NDArray[Any], black: float, white: float) -> NDArray[np.uint8]:
     # Halved, because a float picture may span more than a float holds.
     levels = (plane.astype(np.float32).clip(black, white) / 2 - black / 2) * (510 / (white - black))
-    return np.nan_to_num(levels).astype(np.uint8)
+    return np.asarray(np.nan_to_num(levels), np.uint8)

@@ -30,7 +30,8 @@ def _pose(rng: Random, aspect: float) -> NDArray[np.complex128]:
     flat = corners_of((-0.5, -0.5 / aspect, 0.5, 0.5 / aspect))
     depth = flat.real * math.sin(yaw)
     x, y = flat.real * math.cos(yaw), flat.imag * math.cos(pitch) - depth * math.sin(pitch)
-    seen = (x + 1j * y) / (1 + (depth * math.cos(pitch) + flat.imag * math.sin(pitch)) / rng.uniform(2.5, 15))
+    distance = 1 + (depth * math.cos(pitch) + flat.imag * math.sin(pitch)) / rng.uniform(2.5, 15)
+    seen = np.asarray((x + 1j * y) / distance, np.complex128)
     seen += seen.imag * rng.gauss(0, 0.06)  # plates lean
     seen -= seen.mean()
     slope = math.degrees(np.angle(across(seen)))

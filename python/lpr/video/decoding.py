@@ -62,7 +62,7 @@ def _open(source: Source, timeout: float | None) -> av.container.InputContainer:
     if timeout is not None:
         # By default FFmpeg studies five seconds of a stream first, which would delay each reconnection.
         options |= {"analyzeduration": "500000", "fpsprobesize": "0"}
-    return av.open(address, format=device, options=options, timeout=timeout, metadata_errors="replace")
+    return av.open(address, "r", format=device, options=options, timeout=timeout)
 
 
 class Video:
@@ -86,7 +86,7 @@ class Video:
             self.close()
             cause = "its video codec is not supported" if streams and not decodable else "it holds no video"
             raise ImageError(cause, source.name)
-        self.stream = max(decodable, key=lambda stream: stream.width * stream.height)
+        self.stream = max(decodable, key=lambda each: each.codec_context.width * each.codec_context.height)
         self.stream.codec_context.options = {"max_pixels": str(_MAX_PIXELS)}
         self.stream.codec_context.thread_count = 1
 
@@ -123,7 +123,7 @@ class Video:
         for packet in self.packets():
             if (stamp := packet.pts or packet.dts) is not None and packet.time_base is not None:
                 end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
-            if packet.stream.index != self.stream.index:
+            if packet.stream_index != self.stream.index:
                 if self._timeout is not None and time.monotonic() - heard_at > self._timeout:
                     raise ImageError(f"no picture for {self._timeout:g} s", self.source.name)
                 continue

@@ -101,7 +101,7 @@ def _rewrite(
 
     for packet in video.packets():
         raise_if_cancelled()
-        if (index := packet.stream.index) in pictures:
+        if (index := packet.stream_index) in pictures:
             for frame in decode(packet) or ():
                 output.mux(pictures[index].encode(frame))
         elif index in sounds and packet.size:
@@ -157,7 +157,8 @@ class _CoveredStream:
 
     def _fitted(self, frame: av.VideoFrame) -> av.VideoFrame:
         """A stream may change its size midway; the encoder cannot."""
-        return frame.reformat(self.encoder.width, self.encoder.height, self.encoder.pix_fmt, threads=1)
+        context = self.encoder.codec_context
+        return frame.reformat(context.width, context.height, context.pix_fmt, threads=1)
 
     def _search(self, timed: TimedFrame) -> tuple[float, list[Box]]:
         return timed.time, self._redactor.find(luma(self._fitted(timed.frame)))

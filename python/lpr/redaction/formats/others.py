@@ -1,6 +1,7 @@
 """The formats that Pillow writes whole, with only the metadata that it is given."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from PIL import Image
 
@@ -26,7 +27,7 @@ def write_avif(frames: Iterable[Frame], source: Image.Image, content: bytes) -> 
 
 def write_gif(frames: Iterable[Frame], source: Image.Image, content: bytes) -> bytes:
     frames = list(frames)
-    options = {name: source.info[name] for name in ("loop", "comment") if name in source.info}
+    options: dict[str, Any] = {name: source.info[name] for name in ("loop", "comment") if name in source.info}
     if may_hold_picture(options.get("comment", b"")):
         del options["comment"]
     if any(frame.image.has_transparency_data for frame in frames):

@@ -93,4 +93,4 @@ def _rows(samples: NDArray[Any], order: str, differences: bool) -> NDArray[Any]:
         return np.packbits(samples, axis=1)
     if differences:
         samples = np.diff(samples, axis=1, prepend=samples.dtype.type(0))
-    return samples.astype(samples.dtype.newbyteorder(order), copy=False)  # type: ignore[call-overload,no-any-return]
+    return samples.astype(f"{order}{samples.dtype.kind}{samples.itemsize}", copy=False)

@@ -13,7 +13,8 @@ _EXTENDED_LENGTH = 0x8000
 
 
 def clean_photoshop(resources: bytes) -> bytes:
-    kept, start = [], 0
+    kept: list[bytes] = []
+    start = 0
     while resources.startswith(b"8BIM", start) and start + 12 <= len(resources):
         number, name_length = struct.unpack_from(">HB", resources, start + 4)
         length_at = start + 8 + name_length - name_length % 2

@@ -38,7 +38,7 @@ def _prune(parent: "Node", is_upright: bool) -> bool:
     changed = False
     for node in list(parent.childNodes):
         if _is_unwanted(node, is_upright):
-            parent.removeChild(node)
+            parent.removeChild(node)  # type: ignore[misc]
             changed = True
         elif node.nodeType == node.ELEMENT_NODE:
             for attribute in list(node.attributes.values()):
