@@ -1,5 +1,7 @@
 """Each stage against its NumPy twin, and R-HOG against OpenCV and scikit-image, on a 1280 x 720 picture."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -49,13 +51,16 @@ def test_stage(compare, arguments, name):
     compare(lambda a: native(*a), lambda a: twin(*a), inputs, against="lpr.reference", passes=21, at_least=3)
 
 
-def test_rhog_against_opencv(compare, grey):
-    descriptor = cv2.HOGDescriptor(grey.shape[::-1], (16, 16), (8, 8), (8, 8), 9, 1, -1, 0, 0.2, True)
-    compare(features.rhog, descriptor.compute, [grey], against="OpenCV", passes=21, at_least=10)
+@pytest.mark.parametrize("cell", [4, 8])
+def test_rhog_against_opencv(compare, grey, cell):
+    sizes = grey.shape[::-1], (2 * cell, 2 * cell), (cell, cell), (cell, cell)
+    theirs = cv2.HOGDescriptor(*sizes, 9, 1, -1, 0, 0.2, True).compute
+    compare(partial(features.rhog, cell=cell), theirs, [grey], against="OpenCV", passes=21, at_least=10)
 
 
-def test_rhog_against_scikit_image(compare, grey):
+@pytest.mark.parametrize("cell", [4, 8])
+def test_rhog_against_scikit_image(compare, grey, cell):
     def theirs(image):
-        return hog(image, 9, (8, 8), (2, 2), block_norm="L2-Hys", transform_sqrt=True, feature_vector=False)
+        return hog(image, 9, (cell, cell), (2, 2), "L2-Hys", transform_sqrt=True, feature_vector=False)
 
-    compare(features.rhog, theirs, [grey], against="scikit-image", passes=7, at_least=200)
+    compare(partial(features.rhog, cell=cell), theirs, [grey], against="scikit-image", passes=7, at_least=200)

@@ -14,7 +14,6 @@ namespace lpr {
 namespace {
 
 constexpr int kMaxRefinements = 4;
-constexpr float kSkipWithin = 2.5f;   // bandwidths
 constexpr float kVerifierFloor = -1;  // the negative side of the SVM's margin
 constexpr float kSamePlate = 0.5f;    // intersection over union
 
@@ -59,7 +58,7 @@ class Cascade final : public Method {
     const float floor = scanner_.floor();
     std::vector<Candidate> found =
         merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, options_.gate), floor,
-                   budget(pyramid, search, 1000, 2), kSkipWithin);
+                   budget(pyramid, search, 1000, 2), Merging::kQuick);
     // In clutter, only the best of those that the SVMs reject get a second chance.
     const auto accepted =
         std::count_if(found.begin(), found.end(), [](const Candidate& c) { return c.score > 0; });

@@ -1,4 +1,6 @@
 // Dalal and Triggs: every window of a pyramid is scored, and every hit climbs to its mode.
+#include <cmath>
+
 #include "engine/method.hpp"
 #include "stages/mean_shift.hpp"
 
@@ -13,8 +15,11 @@ class Dense final : public Method {
   std::vector<Candidate> find(const Pyramid& pyramid, const Search& search) const override {
     const float floor = scanner_.floor();
     std::vector<Candidate> found = merge_hits(scanner_.scan(pyramid, search, scale_step_, floor, false),
-                                              floor, budget(pyramid, search, 1000, 2), 0);
-    for (Candidate& candidate : found) candidate.score = calibration_.probability(candidate.score);
+                                              floor, budget(pyramid, search, 1000, 2), Merging::kThorough);
+    // A finer pyramid gives a plate more hits, which must not raise its score.
+    const float level_share = std::sqrt(std::log(scale_step_));
+    for (Candidate& candidate : found)
+      candidate.score = calibration_.probability(candidate.score * level_share);
     return found;
   }
 

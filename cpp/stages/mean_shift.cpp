@@ -10,7 +10,7 @@
 namespace lpr {
 namespace {
 
-constexpr float kReach = 4, kSettled = 0.01f;  // bandwidths
+constexpr float kReach = 4, kSettled = 0.01f, kQuickSkip = 2.5f;  // bandwidths
 constexpr int kMaxSteps = 100;
 
 // A place, with the reciprocals of the bandwidths there.
@@ -54,29 +54,41 @@ class Density {
     return at;
   }
 
+  float support(const Mode& mode) const {
+    double total = 0;
+    for_each_near({mode.x, mode.y, mode.z, bandwidth_}, [&](const Spot&, double weight) { total += weight; });
+    return static_cast<float>(total);
+  }
+
  private:
   struct Source {
     Spot spot;
     float weight;
   };
 
-  Spot step(const Spot& at) const {
+  // Visits the samples within reach, each with its weight times its Gaussian at `at`.
+  template <class Visit>
+  void for_each_near(const Spot& at, Visit visit) const {
     const float range = y_range(at, kReach);
     auto source = std::partition_point(sources_.begin(), sources_.end(),
                                        [&](const Source& other) { return other.spot.y < at.y - range; });
-    double x = 0, y = 0, z = 0, plane_total = 0, z_total = 0;
     for (; source != sources_.end() && source->spot.y <= at.y + range; ++source) {
-      const Spot& spot = source->spot;
-      const float distance = spot.squared_distance(at);
-      if (distance > kReach * kReach) continue;
+      const float distance = source->spot.squared_distance(at);
+      if (distance <= kReach * kReach) visit(source->spot, source->weight * std::exp(-distance / 2));
+    }
+  }
+
+  Spot step(const Spot& at) const {
+    double x = 0, y = 0, z = 0, plane_total = 0, z_total = 0;
+    for_each_near(at, [&](const Spot& spot, double weight) {
       const double per_area = double{spot.shrink} * spot.shrink;
-      const double pull = source->weight * std::exp(-distance / 2) * per_area, plane_pull = pull * per_area;
+      const double pull = weight * per_area, plane_pull = pull * per_area;
       x += plane_pull * spot.x;
       y += plane_pull * spot.y;
       z += pull * spot.z;
       plane_total += plane_pull;
       z_total += pull;
-    }
+    });
     if (!(plane_total > 0)) return at;
     return {static_cast<float>(x / plane_total), static_cast<float>(y / plane_total),
             static_cast<float>(z / z_total), bandwidth_};
@@ -115,7 +127,7 @@ std::vector<Mode> mean_shift(const std::vector<Sample>& samples, Bandwidth bandw
 }
 
 std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_t most_hits,
-                                  float skip_within) {
+                                  Merging merging) {
   // The scale is the plate's width. The density favours small scales, and a few characters of a plate are
   // a weak hit too: with a wider bandwidth along z, or with linear weights, modes would slide off to them.
   constexpr Bandwidth kBandwidth{0.125f, 0.08f, 0.08f};
@@ -131,10 +143,13 @@ std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_
         {middle.x, middle.y, std::log(hit.plate.width()), (hit.score - floor) * (hit.score - floor)});
   }
   std::vector<Candidate> candidates;
-  for (const Mode& mode : mean_shift(samples, kBandwidth, skip_within)) {
+  const bool quick = merging == Merging::kQuick;
+  const Density density(quick ? std::vector<Sample>{} : samples, kBandwidth);
+  for (const Mode& mode : mean_shift(samples, kBandwidth, quick ? kQuickSkip : 0)) {
     const Hit& best = hits[mode.best];
     const float width = std::exp(mode.z), height = width * best.plate.height() / best.plate.width();
-    candidates.push_back({corners_of(box_around({mode.x, mode.y}, width, height)), best.score});
+    candidates.push_back({corners_of(box_around({mode.x, mode.y}, width, height)),
+                          quick ? best.score : std::sqrt(density.support(mode))});
   }
   return candidates;
 }

@@ -33,9 +33,14 @@ struct Mode {
 // that starts within `skip_within` bandwidths of an earlier mode does not climb at all.
 std::vector<Mode> mean_shift(const std::vector<Sample>& samples, Bandwidth bandwidth, float skip_within);
 
-// The modes of the `most_hits` best hits, each weighted by the square of its score above `floor`; best first.
-// A mode takes its score and its shape from its best hit.
-std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_t most_hits,
-                                  float skip_within);
+enum class Merging {
+  kThorough,  // every hit climbs, and a mode scores the root of the Gaussian-weighted sum of the hits round
+              // it
+  kQuick,     // hits near an earlier mode do not climb, and a mode scores what its best hit does
+};
+
+// The modes of the `most_hits` best hits, each weighted by the square of its score above `floor`, in the
+// order of their best hits. A mode takes its shape from that hit.
+std::vector<Candidate> merge_hits(std::vector<Hit> hits, float floor, std::size_t most_hits, Merging merging);
 
 }  // namespace lpr

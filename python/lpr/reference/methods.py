@@ -15,7 +15,7 @@ from lpr.options import Dense, Edges, as_method
 from lpr.plate import Plate
 from lpr.reference import edges
 from lpr.reference.histograms import blocks_of_interior, codes_of, t_hog
-from lpr.reference.modes import mean_shift
+from lpr.reference.modes import mean_shift, support
 from lpr.reference.pyramid import Pyramid
 from lpr.reference.svm import kernel_svm, weights_for_codes, window_scores
 
@@ -131,13 +131,15 @@ def _scan(pyramid: Pyramid, part: _Part, plate_width: float) -> _Table:
     return np.column_stack([centres, plate_width * np.exp(fits[:, 2:]), scores[best, rows, columns]])
 
 
-def _find_densely(pyramid: Pyramid, part: _Part, widths: list[float], most_hits: int) -> _Table:
+def _find_densely(pyramid: Pyramid, part: _Part, widths: list[float], step: float, most_hits: int) -> _Table:
     hits = np.vstack([np.empty((0, 5))] + [_scan(pyramid, part, width) for width in widths])
     hits = hits[np.argsort(-hits[:, 4], kind="stable")[:most_hits]]
-    points = np.column_stack([hits[:, :2], np.log(hits[:, 2])])
-    modes, best = mean_shift(points, (hits[:, 4] - part.number("floor")) ** 2, _BANDWIDTH)
+    points = np.column_stack([hits[:, :2], np.log(hits[:, 2])]).astype(np.float32)
+    weights = np.square(hits[:, 4] - part.number("floor"), dtype=np.float32)
+    modes, best = mean_shift(points, weights, _BANDWIDTH)
+    scores = np.sqrt(support(modes, points, weights, _BANDWIDTH) * math.log(step))
     sizes = hits[best, 2:4] / hits[best, 2:3] * np.exp(modes[:, 2:])
-    return _candidates(modes[:, :2], sizes, part.probability(hits[best, 4]))
+    return _candidates(modes[:, :2], sizes, part.probability(scores))
 
 
 def _without_repeats(found: _Table) -> _Table:
@@ -187,7 +189,7 @@ def detect(
     else:
         part = _Part(arrays, "dense")
         most_hits = int(1000 + 2 * pyramid.width * pyramid.height / narrowest**2)
-        found = _find_densely(pyramid, part, widths, most_hits)
+        found = _find_densely(pyramid, part, widths, options.scale_step, most_hits)
         default_threshold = part.number("threshold")
 
     found_widths = found[:, 2] - found[:, 0]

@@ -18,6 +18,16 @@ def _squared_distances(places: Floats, points: Floats, widths: Floats) -> Floats
     return np.asarray(sum(np.square((places[:, d, None] - points[:, d]) / widths[:, d]) for d in range(3)))
 
 
+def _gaussians(places: Floats, points: Floats, widths: Floats) -> Floats:
+    distances = _squared_distances(places, points, widths)
+    return np.asarray(np.exp(np.minimum(distances, _REACH**2) / -2) * (distances <= _REACH**2))
+
+
+def support(modes: Floats, points: Floats, weights: Floats, bandwidth: tuple[float, float, float]) -> Floats:
+    """The Gaussian-weighted sum of the weights round each mode."""
+    return _gaussians(modes, points, _bandwidths(points, np.array(bandwidth, np.float32))) @ weights
+
+
 def mean_shift(
     points: ArrayLike, weights: ArrayLike, bandwidth: tuple[float, float, float]
 ) -> tuple[Floats, NDArray[np.int64]]:
@@ -31,8 +41,7 @@ def mean_shift(
         if not len(climbing):
             break
         places = peaks[climbing]
-        distances = _squared_distances(places, sources, widths)
-        sums = (np.exp(np.minimum(distances, _REACH**2) / -2) * (distances <= _REACH**2)) @ moments
+        sums = _gaussians(places, sources, widths) @ moments
         peaks[climbing] = np.divide(sums[:, :3], sums[:, 3:], out=places.astype(float), where=sums[:, 3:] > 0)
         steps = (peaks[climbing] - places) / _bandwidths(peaks[climbing], unit)
         climbing = climbing[np.square(steps).sum(axis=1) >= _SETTLED**2]

@@ -102,7 +102,7 @@ class Recipe:
         return train_verifier(self._scenes, seed=self.seed)
 
     def dense(self, model: Arrays) -> Arrays:
-        part = self._scan(DENSE, synthetic_plates=1000, positives=4000)
+        part = self._scan(DENSE, synthetic_plates=2000, positives=3500)
         return part | calibrate(Dense(), "dense", model | part, self._held_out)
 
     def scan(self, model: Arrays) -> Arrays:

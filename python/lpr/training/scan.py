@@ -92,15 +92,24 @@ class ScanDesign:
         return {f"{self.part}/{name}": array for name, array in arrays.items()}
 
 
+_WIDE, _TALL = (2.6, math.inf), (0, 2.6)
 DENSE = ScanDesign(
-    "dense", (64, 32), 48, 1.15, (Shape(roll=(-5, 5)),), floor=-0.3, jitter=0.45, most_iou=0.4, outliers=0.1
+    "dense",
+    (64, 32),
+    48,
+    1.15,
+    (Shape(_WIDE, (-5, 5)), Shape(_TALL, (-5, 5))),
+    floor=-0.3,
+    jitter=0.45,
+    most_iou=0.4,
+    outliers=0.1,
 )
 CASCADE = ScanDesign(
     "scan",
     (44, 32),
     34,
     1.41,
-    (Shape((2.6, math.inf)), Shape((0, 2.6)), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
+    (Shape(_WIDE), Shape(_TALL), Shape(roll=(10, 32)), Shape(roll=(-32, -10))),
     floor=-0.5,
     jitter=0.52,
     outliers=0.04,
@@ -229,9 +238,9 @@ def train_scan(
     rng = Random(seed)
     positives = collect_positives(design, plates, most_positives, rng)
     size = math.prod(design.blocks)
-    weights = np.zeros((len(design.shapes), 5, size), np.float32)
-    biases = np.zeros((len(design.shapes), 5), np.float32)
-    own = [positives.templates == template for template in range(len(design.shapes))]
+    # A shape that no plate has gets no template.
+    own = [positives.templates == template for template in np.unique(positives.templates)]
+    weights, biases = np.zeros((len(own), 5, size), np.float32), np.zeros((len(own), 5), np.float32)
     for template, chosen in enumerate(own):
         values = positives.codes[chosen] / np.float32(_core.HOG_CODE_SCALE)
         weights[template, 1:], biases[template, 1:] = fit_ridge(
