@@ -83,7 +83,9 @@ py::array_t<float> window_scores(const Dense<std::uint8_t>& codes, const Dense<f
     for (int y = 0; y < rows; ++y) {
       for (int x = 0; x < columns; ++x) offsets.push_back(y * row_stride + x * depth);
     }
-    WindowFilter(weights.data(), bias, window, depth).apply(padded.data(), row_stride, offsets, scores);
+    WindowFilters filter(window, depth);
+    filter.add(weights.data(), bias);
+    filter.apply(padded.data(), row_stride, offsets.data(), offsets.size(), scores);
   });
   return result;
 }

@@ -5,93 +5,132 @@
 namespace lpr::kernels::LPR_TARGET {
 namespace {
 
-// Several windows share each load of the weights.
-template <int Windows>
-void correlate_some(const WindowJob& job, const std::int32_t* offsets, std::int32_t* sums) {
-  Ints totals[Windows];
+// Loads are the limit, since a window's codes are not aligned. So windows share each load of the weights,
+// and filters each load of the codes.
+template <int Windows, int Filters>
+void correlate_some(const WindowJob& job, int first_filter, const std::int32_t* offsets, std::int32_t* sums) {
+  Ints totals[Windows][Filters];
   const std::uint8_t* windows[Windows];
   for (int w = 0; w < Windows; ++w) {
-    totals[w] = splat(0);
     windows[w] = job.codes + offsets[w];
+    for (Ints& total : totals[w]) total = splat(0);
   }
+  const int filter_size = job.rows * job.weight_stride;
   for (int row = 0; row < job.rows; ++row) {
-    const std::int8_t* weights = job.weights + row * job.weight_stride;
+    const std::int8_t* weights = job.weights + first_filter * filter_size + row * job.weight_stride;
     const std::ptrdiff_t start = row * job.row_stride;
     for (int i = 0; i < job.row_length; i += kVectorBytes) {
-      const Ints some = load_ints(weights + i);
-      for (int w = 0; w < Windows; ++w) totals[w] = dot4(totals[w], load_ints(windows[w] + start + i), some);
+      Ints some[Filters];
+      for (int f = 0; f < Filters; ++f) some[f] = load_ints(weights + f * filter_size + i);
+      for (int w = 0; w < Windows; ++w) {
+        const Ints codes = load_ints(windows[w] + start + i);
+        for (int f = 0; f < Filters; ++f) totals[w][f] = dot4(totals[w][f], codes, some[f]);
+      }
     }
   }
-  for (int w = 0; w < Windows; ++w) sums[w] = sum(totals[w]);
+  for (int w = 0; w < Windows; ++w) {
+    for (int f = 0; f < Filters; ++f) sums[w * job.filters + first_filter + f] = sum(totals[w][f]);
+  }
+}
+
+template <int Filters>
+void correlate_filters(const WindowJob& job, int first_filter, const std::int32_t* offsets, int count,
+                       std::int32_t* sums) {
+  constexpr int kWindows = kRegisters / 2 / Filters < 4 ? kRegisters / 2 / Filters : 4;
+  int i = 0;
+  for (; i + kWindows <= count; i += kWindows) {
+    correlate_some<kWindows, Filters>(job, first_filter, offsets + i, sums + i * job.filters);
+  }
+  for (; i < count; ++i) correlate_some<1, Filters>(job, first_filter, offsets + i, sums + i * job.filters);
 }
 
 constexpr int kGroupVectors = kFilterGroup / kLanes;
-// Half of the registers hold sums; more than eight positions would run out of address registers.
-constexpr int kTilePositions = kRegisters / 2 / kGroupVectors < 8 ? kRegisters / 2 / kGroupVectors : 8;
 
 inline Ints to_code(Floats value) { return to_ints(min(max(value, splat(0.0f)), splat(127.0f))); }
 
-template <int Positions>
-void correlate_tile(const LayerJob& job, int group, const int* inputs, const int* outputs) {
-  Ints totals[Positions][kGroupVectors];
+template <int Positions, int Groups>
+void correlate_tile(const LayerJob& job, int first_filter, const int* inputs, const int* outputs) {
+  constexpr int kVectors = Groups * kGroupVectors;
+  Ints totals[Positions][kVectors];
   const std::uint8_t* codes[Positions];
   for (int p = 0; p < Positions; ++p) {
     codes[p] = job.codes + inputs[p];
     for (Ints& total : totals[p]) total = splat(0);
   }
-  const std::int8_t* weights = job.weights + std::ptrdiff_t{group} * job.rows * job.row_length;
+  const std::ptrdiff_t filter_size = job.rows * job.row_length;
+  const std::int8_t* weights = job.weights + first_filter * filter_size;
   for (int row = 0; row < job.rows; ++row) {
     const std::ptrdiff_t start = row * job.row_stride, end = start + job.row_length;
     for (std::ptrdiff_t i = start; i < end; i += 4, weights += 4 * kFilterGroup) {
-      Ints some[kGroupVectors];
-      for (int v = 0; v < kGroupVectors; ++v) some[v] = load_ints(weights + v * kVectorBytes);
+      Ints some[kVectors];
+      for (int v = 0; v < kVectors; ++v) {
+        some[v] = load_ints(weights + v / kGroupVectors * kFilterGroup * filter_size +
+                            v % kGroupVectors * kVectorBytes);
+      }
       for (int p = 0; p < Positions; ++p) {
         const Ints four = splat_word(codes[p] + i);
-        for (int v = 0; v < kGroupVectors; ++v) totals[p][v] = dot4(totals[p][v], four, some[v]);
+        for (int v = 0; v < kVectors; ++v) totals[p][v] = dot4(totals[p][v], four, some[v]);
       }
     }
   }
-  const float *scale = job.scale + group, *bias = job.bias + group;
+  const float *scale = job.scale + first_filter, *bias = job.bias + first_filter;
   const auto value = [&](int p, int v) {
     return to_floats(totals[p][v]) * load(scale + v * kLanes) + load(bias + v * kLanes);
   };
   if (std::uint8_t* out = job.out_codes) {
     for (int p = 0; p < Positions; ++p) {
-      for (int v = 0; v < kGroupVectors; ++v)
-        store_bytes(out + outputs[p] + group + v * kLanes, to_code(value(p, v)));
+      for (int v = 0; v < kVectors; ++v)
+        store_bytes(out + outputs[p] + first_filter + v * kLanes, to_code(value(p, v)));
     }
   } else {
     for (int p = 0; p < Positions; ++p) {
-      for (int v = 0; v < kGroupVectors; ++v)
-        store(job.out_values + outputs[p] + group + v * kLanes, value(p, v));
+      for (int v = 0; v < kVectors; ++v)
+        store(job.out_values + outputs[p] + first_filter + v * kLanes, value(p, v));
     }
   }
+}
+
+// These filters stay in the first-level cache while they visit every position.
+template <int Groups>
+void correlate_groups(const LayerJob& job, int first_filter) {
+  // Half of the registers hold sums; more than eight positions would run out of address registers.
+  constexpr int kFitting = kRegisters / 2 / (Groups * kGroupVectors),
+                kPositions = kFitting < 8 ? kFitting : 8;
+  int inputs[kPositions], outputs[kPositions], waiting = 0;
+  for (int y = 0; y < job.height; ++y) {
+    for (int x = 0; x < job.width; ++x) {
+      inputs[waiting] = y * job.step_y + x * job.step_x;
+      outputs[waiting] = y * job.out_row_stride + x * job.filters;
+      if (++waiting == kPositions) {
+        correlate_tile<kPositions, Groups>(job, first_filter, inputs, outputs);
+        waiting = 0;
+      }
+    }
+  }
+  int i = 0;
+  if constexpr (kPositions > 4) {
+    for (; i + 4 <= waiting; i += 4) correlate_tile<4, Groups>(job, first_filter, inputs + i, outputs + i);
+  }
+  for (; i < waiting; ++i) correlate_tile<1, Groups>(job, first_filter, inputs + i, outputs + i);
 }
 
 }  // namespace
 
 void correlate_windows(const WindowJob& job, const std::int32_t* offsets, int count, std::int32_t* sums) {
-  int i = 0;
-  for (; i + 4 <= count; i += 4) correlate_some<4>(job, offsets + i, sums + i);
-  for (; i < count; ++i) correlate_some<1>(job, offsets + i, sums + i);
+  int filter = 0;
+  for (; filter + 4 <= job.filters; filter += 4) correlate_filters<4>(job, filter, offsets, count, sums);
+  for (; filter + 2 <= job.filters; filter += 2) correlate_filters<2>(job, filter, offsets, count, sums);
+  if (filter < job.filters) correlate_filters<1>(job, filter, offsets, count, sums);
 }
 
 void correlate_layer(const LayerJob& job) {
-  // One group of filters stays in the first-level cache while it visits every position.
-  for (int group = 0; group < job.filters; group += kFilterGroup) {
-    int inputs[kTilePositions], outputs[kTilePositions], waiting = 0;
-    for (int y = 0; y < job.height; ++y) {
-      for (int x = 0; x < job.width; ++x) {
-        inputs[waiting] = y * job.step_y + x * job.step_x;
-        outputs[waiting] = y * job.out_row_stride + x * job.filters;
-        if (++waiting == kTilePositions) {
-          correlate_tile<kTilePositions>(job, group, inputs, outputs);
-          waiting = 0;
-        }
-      }
-    }
-    for (int i = 0; i < waiting; ++i) correlate_tile<1>(job, group, inputs + i, outputs + i);
+  int filter = 0;
+  // A group that fills only one vector would leave each load of the codes a single use.
+  if constexpr (kGroupVectors == 1) {
+    for (; filter + 2 * kFilterGroup <= job.filters; filter += 2 * kFilterGroup)
+      correlate_groups<2>(job, filter);
   }
+  for (; filter < job.filters; filter += kFilterGroup) correlate_groups<1>(job, filter);
 }
 
 void standardise(const float* samples, int count, std::uint8_t* codes) {

@@ -5,16 +5,16 @@
 
 namespace lpr::kernels {
 
-// One filter at chosen windows: lanes run along the filter. This scores the windows of a scan.
+// A few filters at chosen windows: lanes run along a filter. This scores the windows of a scan.
 struct WindowJob {
   const std::uint8_t* codes;  // read up to kMaxVectorBytes past a window's row
   std::ptrdiff_t row_stride;
-  const std::int8_t* weights;  // rows of `weight_stride`, filled with zeros to a multiple of kMaxVectorBytes
-  int weight_stride;
-  int rows, row_length;
+  const std::int8_t* weights;  // [filter][row][weight_stride], filled with zeros after `row_length`
+  int weight_stride;           // a multiple of kMaxVectorBytes
+  int filters, rows, row_length;
 };
 
-// `offsets` are those of each window's first code.
+// `offsets` are those of each window's first code. `sums` is [window][filter].
 LPR_KERNEL(correlate_windows,
            void(const WindowJob& job, const std::int32_t* offsets, int count, std::int32_t* sums));
 

@@ -6,7 +6,7 @@ namespace lpr::kernels::LPR_TARGET {
 
 void gradient_row(const std::uint8_t* row, std::ptrdiff_t stride, int width, bool gamma, float* magnitudes,
                   float* directions) {
-  constexpr int kRun = 16;
+  constexpr int kRun = kMaxVectorBytes;  // long enough that no load waits for the stores that convert it
   const Floats zero = splat(0.0f);
   for (int start = 0; start < width; start += kRun) {
     const std::uint8_t* const neighbours[] = {row + start - 1, row + start + 1, row + start - stride,
@@ -15,7 +15,7 @@ void gradient_row(const std::uint8_t* row, std::ptrdiff_t stride, int width, boo
     for (int side = 0; side < 4; ++side) {
       for (int i = 0; i < kRun; ++i) levels[side][i] = neighbours[side][i];
     }
-    for (int i = 0; i < kRun; i += kLanes) {
+    for (int i = 0; i < kRun && start + i < width; i += kLanes) {
       const auto light = [&](int side) {
         return gamma ? sqrt(load(levels[side] + i)) : load(levels[side] + i);
       };

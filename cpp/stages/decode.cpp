@@ -113,9 +113,10 @@ Guesses beam_search(const float* logits, int frames, int stride, std::u32string_
     return next[slots[prefix]];
   };
 
+  const auto likelier = [](const Path& a, const Path& b) { return a.probability() > b.probability(); };
   for (int frame = 0; frame < frames; ++frame, logits += stride) {
     likely_classes(logits, classes, emissions);
-    const float floor = beam.front().probability() * kNegligible / 8;
+    const float floor = std::min_element(beam.begin(), beam.end(), likelier)->probability() * kNegligible / 8;
     next.clear();
     for (const Path& path : beam) {
       for (const auto [of_class, probability] : emissions) {
@@ -134,13 +135,13 @@ Guesses beam_search(const float* logits, int frames, int stride, std::u32string_
     if (next.empty()) return {{U"", 0}};  // only if the logits are not numbers
     for (const Path& path : next) slots[path.prefix] = -1;
     const auto kept = next.begin() + static_cast<std::ptrdiff_t>(std::min(next.size(), kBeamWidth));
-    std::partial_sort(next.begin(), kept, next.end(),
-                      [](const Path& a, const Path& b) { return a.probability() > b.probability(); });
+    std::nth_element(next.begin(), kept, next.end(), likelier);
     beam.assign(next.begin(), kept);
   }
 
   Guesses guesses;
   for (const Path& path : beam) guesses.push_back({prefixes.text(path.prefix, alphabet), path.probability()});
+  sort_likeliest_first(guesses);
   return guesses;
 }
 

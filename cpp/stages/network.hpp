@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "stages/aligned.hpp"
 #include "stages/arrays.hpp"
 #include "stages/pyramid.hpp"
 
@@ -37,8 +38,8 @@ class Network {
 
     Shape input, output;
     int kernel_height, kernel_width, stride_y, stride_x, pad_y, pad_x;
-    int filters;                       // output channels, filled to whole groups
-    std::vector<std::int8_t> weights;  // in the kernel's order
+    int filters;                         // output channels, filled to whole groups
+    AlignedVector<std::int8_t> weights;  // in the kernel's order
     std::vector<float> scale, bias;
   };
 

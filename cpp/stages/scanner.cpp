@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "stages/parallel.hpp"
 #include "stages/per_thread.hpp"
@@ -29,21 +30,22 @@ Hog read_hog(const Part& part) {
 
 }  // namespace
 
-Scanner::Scanner(const Part& part) : hog_(read_hog(part)), floor_(part.number("floor", -100.0f, 100.0f)) {
+Scanner::Scanner(const Part& part)
+    : hog_(read_hog(part)),
+      window_{part.shape("weights")[2], part.shape("weights")[3]},
+      floor_(part.number("floor", -100.0f, 100.0f)),
+      svms_(window_, depth()) {
   const std::vector<int>& shape = part.shape("weights");
-  window_ = {shape[2], shape[3]};
   part.require(shape[0] <= kMaxTemplates && std::max(window_.rows, window_.columns) <= kMaxWindowBlocks,
                "weights", "is too large");
   stride_ = part.number("stride", 1, 2);
   plate_width_ = part.number("plate_width", 8.0f, static_cast<float>(window_width()));
   const auto& weights = part.values<float>("weights", {shape[0], kOutputs, shape[2], shape[3], shape[4]});
   const auto& biases = part.values<float>("bias", {shape[0], kOutputs});
-  const auto filter = [&](int index) {
-    return WindowFilter(&weights[index * window_.rows * window_.columns * depth()], biases[index], window_,
-                        depth());
-  };
-  for (int i = 0; i < shape[0] * kOutputs; i += kOutputs) {
-    templates_.push_back({filter(i), {filter(i + 1), filter(i + 2), filter(i + 3), filter(i + 4)}});
+  box_fits_.assign(shape[0], svms_);
+  for (int i = 0; i < shape[0] * kOutputs; ++i) {
+    WindowFilters& filters = i % kOutputs == 0 ? svms_ : box_fits_[i / kOutputs];
+    filters.add(&weights[i * window_.rows * window_.columns * depth()], biases[i]);
   }
   if (part.has("gate/density")) {
     part.require(hog_.cell() == kGateCell, "cell", "must be 4 for a scan with a gate");
@@ -91,7 +93,7 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
     Plane level;
     std::vector<WindowRun> runs;
     std::vector<std::uint8_t> codes;
-    std::vector<std::int32_t> offsets, hit_offset{0};
+    std::vector<std::int32_t> offsets;
     std::vector<float> scores;
   };
   LPR_PER_THREAD(Scratch, thread_scratch);
@@ -118,24 +120,19 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
       scratch.offsets.push_back(run.row * row_stride + x * depth());
   }
   const std::size_t count = scratch.offsets.size();
-  float* scores = at_least(scratch.scores, count * templates_.size());
-  for (std::size_t t = 0; t < templates_.size(); ++t) {
-    templates_[t].svm.apply(codes, row_stride, scratch.offsets, scores + t * count);
-  }
+  float* scores = at_least(scratch.scores, count * svms_.size());
+  svms_.apply(codes, row_stride, scratch.offsets.data(), count, scores);
 
   const auto scale = static_cast<float>(band.scale);
-  for (std::size_t i = 0; i < count; ++i) {
-    std::size_t best = 0;
-    for (std::size_t t = 1; t < templates_.size(); ++t) {
-      if (scores[t * count + i] > scores[best * count + i]) best = t;
-    }
-    if (!(scores[best * count + i] > floor)) continue;
-    const int offset = scratch.hit_offset[0] = scratch.offsets[i];
+  for (const std::int32_t offset : scratch.offsets) {
+    const float* const first = std::exchange(scores, scores + svms_.size());
+    float score = floor;
+    for (const float* each = first; each != scores; ++each) score = std::max(score, *each);
+    if (!(score > floor)) continue;
     float fit[4];
-    for (int k = 0; k < 4; ++k) {
-      templates_[best].box[k].apply(codes, row_stride, scratch.hit_offset, fit + k);
-      fit[k] = std::clamp(fit[k], -2.0f, 2.0f);
-    }
+    box_fits_[std::find(first, first + svms_.size(), score) - first].apply(codes, row_stride, &offset, 1,
+                                                                           fit);
+    for (float& value : fit) value = std::clamp(value, -2.0f, 2.0f);
     const int x = offset % row_stride / depth() * hog_.cell(), y = offset / row_stride * hog_.cell();
     const Point middle{static_cast<float>(band.left + (x + window_width() / 2.0) * band.scale),
                        static_cast<float>(band.top + (y + window_height() / 2.0) * band.scale)};
@@ -144,7 +141,7 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
                                width * std::exp(fit[3])),
                     box_around(middle, static_cast<float>(window_width()) * scale,
                                static_cast<float>(window_height()) * scale),
-                    scores[best * count + i]});
+                    score});
   }
 }
 

@@ -43,12 +43,6 @@ class Scanner {
   void describe(const Pyramid& pyramid, const Box& window, std::uint8_t* codes) const;
 
  private:
-  struct Template {
-    WindowFilter svm;
-    // The plate's centre from the window's, in plate widths, then the logarithms of its width and height.
-    std::vector<WindowFilter> box;
-  };
-
   // Some rows of windows in one level: the unit of work, which bounds memory and is shared among threads.
   struct Band {
     double scale, left, top;  // image pixels for each of the level's, and the first window's corner
@@ -73,7 +67,9 @@ class Scanner {
   float plate_width_;  // pixels of the window
   int stride_;         // cells between windows in a row
   float floor_;
-  std::vector<Template> templates_;
+  WindowFilters svms_;  // one for each template
+  // For each too: the plate's centre from the window's, in plate widths, and the logarithms of its sides.
+  std::vector<WindowFilters> box_fits_;
   std::optional<EdgeGate> gate_;
 };
 
