@@ -53,7 +53,7 @@ def build_base(shared: Path, base: Path, scratch: Path) -> None:
             (data / folder.name).symlink_to(folder.absolute())
     recipe = Recipe(data, [shared / "data" / "fonts", Path("/usr/share/fonts")], scratch, 0, EFFORT)
     model = modelfile.read()
-    for step in (recipe.scan, recipe.screener, recipe.refiner):
+    for step in (recipe.scan, recipe.screener, recipe.refiner, recipe.speller):
         model |= step(model)
         print(f"{step.__name__} done after {time.process_time():.0f} s of CPU time", flush=True)
     base.parent.mkdir(exist_ok=True)

@@ -53,6 +53,7 @@ def test_neither_instruction_set_nor_threads_change_a_result(sample, method):
         lpr.Cascade(gate=False),
         lpr.Cascade(verify=True),
         lpr.Cascade(screen=False),
+        lpr.Cascade(spell=False),
         lpr.Cascade(refinements=0),
         lpr.Cascade(screen=False, refinements=0),
     ],

@@ -99,7 +99,7 @@ def test_another_seed_gives_another_model_and_the_bases_other_parts_stay(dataset
     lpr.train(dataset, tmp_path / "m.lpr", base=modelfile.encode(base), seed=1, log=None)
     model = modelfile.read(tmp_path / "m.lpr")
     assert model["dense/threshold"] == 0.125
-    assert model["refiner/calibration"][1] != modelfile.read(adapted[0])["refiner/calibration"][1]
+    assert model["speller/calibration"][1] != modelfile.read(adapted[0])["speller/calibration"][1]
 
 
 @pytest.mark.parametrize("method", ["dense", "edges"])

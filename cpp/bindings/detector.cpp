@@ -6,8 +6,8 @@ namespace lpr::bindings {
 
 void bind_detector(py::module_& module) {
   py::class_<CascadeOptions>(module, "CascadeOptions")
-      .def(py::init<bool, bool, bool, int>(), py::arg("gate"), py::arg("verify"), py::arg("screen"),
-           py::arg("refinements"));
+      .def(py::init<bool, bool, bool, int, bool>(), py::arg("gate"), py::arg("verify"), py::arg("screen"),
+           py::arg("refinements"), py::arg("spell"));
   py::class_<DenseOptions>(module, "DenseOptions").def(py::init<float>(), py::arg("scale_step"));
   py::class_<EdgesOptions>(module, "EdgesOptions")
       .def(py::init<int, int, int, bool, float>(), py::arg("candidates"), py::arg("stripes"), py::arg("bins"),

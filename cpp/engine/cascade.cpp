@@ -8,6 +8,7 @@
 #include "stages/parallel.hpp"
 #include "stages/refiner.hpp"
 #include "stages/shapes.hpp"
+#include "stages/speller.hpp"
 #include "stages/verifier.hpp"
 
 namespace lpr {
@@ -39,7 +40,8 @@ struct Pass {
 };
 
 const char* last_part(const CascadeOptions& options) {
-  return options.refinements ? "refiner" : options.screen ? "screener" : "scan";
+  if (options.refinements) return options.spell ? "speller" : "refiner";
+  return options.screen ? "screener" : "scan";
 }
 
 class Cascade final : public Method {
@@ -52,6 +54,7 @@ class Cascade final : public Method {
     if (options.verify) verifier_.emplace(Part(model, "verifier"));
     if (options.screen) screener_.emplace(Part(model, "screener"));
     if (options.refinements) refiner_.emplace(Part(model, "refiner"));
+    if (options.refinements && options.spell) speller_.emplace(Part(model, "speller"), Part(model, "reader"));
   }
 
   std::vector<Candidate> find(const Pyramid& pyramid, const Search& search) const override {
@@ -74,6 +77,10 @@ class Cascade final : public Method {
     if ((screener_ || refiner_) && whole.width() <= search.max_width) found.push_back({corners_of(whole), 0});
     if (screener_) screener_->apply(pyramid, search.threads, found);
     for (int i = 0; i < options_.refinements; ++i) refiner_->apply(pyramid, search.threads, found);
+    if (speller_) {
+      parallel_for(found.size(), search.threads,
+                   [&](std::size_t i) { found[i].score = speller_->rescore(pyramid, found[i]); });
+    }
     for (Candidate& candidate : found) candidate.score = calibration_.probability(candidate.score);
     return found;
   }
@@ -86,6 +93,7 @@ class Cascade final : public Method {
   float scale_step_;
   std::optional<Verifier> verifier_;
   std::optional<Pass> screener_, refiner_;
+  std::optional<Speller> speller_;
   Calibration calibration_;
 };
 

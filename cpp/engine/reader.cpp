@@ -69,11 +69,6 @@ std::array<Quad, 3> other_places(const Box& crop) {
   return {with_margin(corners_of(crop), kTrialZoom), rolled(kTrialRoll), rolled(-kTrialRoll)};
 }
 
-// Doubtful both as a plate and as text.
-bool is_false_alarm(const Detection& detection, const Reading& reading) {
-  return detection.score < 0.8f && reading.legibility < 0.5f;
-}
-
 const Pyramid& pyramid_of(const ImageView& image) {
   LPR_PER_THREAD(Pyramid, pyramid);
   pyramid.assign(image);
@@ -177,8 +172,7 @@ std::vector<Plate> Reader::find(const ImageView& image, const Detector& detector
                                 const std::optional<Box>& region) const {
   std::vector<Plate> plates;
   for (const Detection& detection : detector.detect(image, region)) {
-    Reading reading = read(image, detection.corners);
-    if (!is_false_alarm(detection, reading)) plates.push_back({detection, std::move(reading)});
+    plates.push_back({detection, read(image, detection.corners)});
   }
   return plates;
 }

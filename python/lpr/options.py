@@ -6,19 +6,21 @@ from typing import TypeAlias
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Cascade:
-    """Edge gate, R-HOG scan, mean shift, then two small networks. The switches exist to measure each stage.
+    """Edge gate, R-HOG scan, mean shift, then small networks. The switches exist to measure each stage.
 
     Attributes:
         gate: Scan only where vertical edges are dense.
         verify: Drop the candidates that the T-HOG SVM rejects.
         screen: Drop most candidates with the smaller network.
         refinements: Passes of the larger network over each remaining candidate, 0 to 4.
+        spell: After those passes, mark down doubtful candidates in which the reader sees no text.
     """
 
     gate: bool = True
     verify: bool = False
     screen: bool = True
     refinements: int = 2
+    spell: bool = True
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

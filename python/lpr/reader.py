@@ -98,7 +98,7 @@ class Reader:
     def find(
         self, image: ImageSource, detector: Detector | None = None, region: Box | None = None
     ) -> list[Plate]:
-        """Detect and read, best first, leaving out what is doubtful both as a plate and as text.
+        """Detect and read, best first.
 
         Raises:
             ImageError: The picture cannot be used.

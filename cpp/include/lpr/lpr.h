@@ -129,7 +129,7 @@ typedef struct lpr_reader lpr_reader;
 LPR_API lpr_status lpr_reader_new(const lpr_reader_options* options, lpr_reader** reader);
 LPR_API void lpr_reader_free(lpr_reader* reader);
 
-// Detects and reads, best first, leaving out what is doubtful both as a plate and as text.
+// Detects and reads, best first.
 LPR_API lpr_status lpr_find(const lpr_reader* reader, const lpr_image* image, const lpr_detector* detector,
                             const lpr_box* region, lpr_plates** plates);
 

@@ -5,12 +5,13 @@
 
 namespace lpr {
 
-// Edge gate, R-HOG scan, mean shift, then two small networks. The switches exist to measure each stage.
+// Edge gate, R-HOG scan, mean shift, then small networks. The switches exist to measure each stage.
 struct CascadeOptions {
   bool gate = true;     // scan only where vertical edges are dense
   bool verify = false;  // drop the candidates that the T-HOG SVM rejects
   bool screen = true;   // drop most candidates with the smaller network
   int refinements = 2;  // passes of the larger network over each remaining candidate
+  bool spell = true;    // after those passes, mark down doubtful candidates in which the reader sees no text
 };
 
 // Dalal and Triggs: a linear SVM on every window of a pyramid.

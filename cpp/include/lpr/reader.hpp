@@ -54,7 +54,7 @@ class Reader {
   // An image that is one plate, tight or loose, tilted or not. Throws ImageError.
   LPR_API Reading read_crop(const ImageView& crop) const;
 
-  // Detects and reads, best first, leaving out what is doubtful both as a plate and as text.
+  // Detects and reads, best first.
   // Throws as Detector::detect does.
   LPR_API std::vector<Plate> find(const ImageView& image, const Detector& detector,
                                   const std::optional<Box>& region = {}) const;

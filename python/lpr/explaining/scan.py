@@ -26,13 +26,14 @@ def cascade_stages(search: Search, method: Cascade) -> Iterator[Stage]:
         yield _gate(search, step)
     yield _scores(search, "scan", step, method.gate)
 
-    so_far = replace(method, verify=False, screen=False, refinements=0)
+    so_far = replace(method, verify=False, screen=False, refinements=0, spell=False)
     earlier = search.candidates(so_far)
     yield _modes(search, earlier)
     for name, judge, options in (
-        ("verifier", "The T-HOG SVM", replace(method, screen=False, refinements=0)),
-        ("screener", "The small network", replace(method, refinements=0)),
-        ("refiner", "The large network", method),
+        ("verifier", "The T-HOG SVM", replace(method, screen=False, refinements=0, spell=False)),
+        ("screener", "The small network", replace(method, refinements=0, spell=False)),
+        ("refiner", "The large network", replace(method, spell=False)),
+        ("speller", "The reader's network", replace(method, spell=method.spell and method.refinements > 0)),
     ):
         if options != so_far:
             kept = search.candidates(options)

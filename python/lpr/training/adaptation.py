@@ -49,7 +49,7 @@ class _CrossValidation:
 
     def results(self, trials: Sequence[Strengths]) -> list[Results]:
         detectors: list[list[Detector]] = [
-            [probe(Cascade(), "refiner", each.applied(trial), self._job.min_width) for trial in trials]
+            [probe(Cascade(), "speller", each.applied(trial), self._job.min_width) for trial in trials]
             for each in self._without_fold
         ]
 
@@ -88,12 +88,12 @@ def adapt_cascade(material: Material, job: Job) -> tuple[Arrays, Outcome]:
 
     (results,) = validation.results([Strengths()])
     plates = results.plates
-    base_errors = results.calibrated(*base["refiner/calibration"]).errors(base["refiner/threshold"][0])
-    chosen, best = Strengths(), Steadied(results, "refiner", base)
+    base_errors = results.calibrated(*base["speller/calibration"]).errors(base["speller/threshold"][0])
+    chosen, best = Strengths(), Steadied(results, "speller", base)
     for stage in Strengths._fields:
         trials = [chosen._replace(**{stage: strength}) for strength in _STRENGTHS]
         for trial, results in zip(trials, validation.results(trials), strict=True):
-            if (fitted := Steadied(results, "refiner", base)).loss < (1 - _LEAST_GAIN) * best.loss:
+            if (fitted := Steadied(results, "speller", base)).loss < (1 - _LEAST_GAIN) * best.loss:
                 chosen, best = trial, fitted
 
     if best.errors >= base_errors:

@@ -24,6 +24,7 @@ class Strengths(NamedTuple):
     corners: float = 0
     scan: float = 0
     scores: float = 0
+    spelling: float = 0  # 1 takes away the reader's say, for plates in a script that it cannot read
 
 
 class _Classifier:
@@ -79,6 +80,7 @@ class Corrections:
             weights[template, 0] += change.reshape(weights.shape[2:]) * _core.HOG_CODE_SCALE
             bias[template, 0] += shift
         model = self._base | {"scan/weights": weights, "scan/bias": bias}
+        model["speller/weight"] = model["speller/weight"] * np.float32(1 - strengths.spelling)
         for part, head in self._heads.items():
             weights, bias = head.weights.copy(), head.bias.copy()
             change, shift = self._scores[part].change(strengths.scores)

@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from lpr import _core, modelfile
 from lpr.datasets import Scene, is_held_out, read_scenes
 from lpr.errors import DatasetError
@@ -24,6 +26,7 @@ from lpr.training.verifier import train_verifier
 _REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 60_000, 90_000, 40_000, 25_000
 _SURVIVORS = 80_000
 _STRETCHES = 0.6, 1.5
+_SPELLER = {"characters": 6, "weight": 1, "sure": 12}
 
 
 @dataclass
@@ -120,7 +123,11 @@ class Recipe:
         guesses = survivors(screener, self._false_guesses(model), _SURVIVORS)
         negatives = self._with_staged(guesses, guesses[: self._share(_CLUTTER)])
         part = self._network(REFINER, negatives)
-        return part | calibrate(Cascade(), "refiner", model | part, self._held_out)
+        return part | calibrate(Cascade(spell=False), "refiner", model | part, self._held_out)
+
+    def speller(self, model: Arrays) -> Arrays:
+        part: Arrays = {f"speller/{name}": np.array([value], np.float32) for name, value in _SPELLER.items()}
+        return part | calibrate(Cascade(), "speller", model | part, self._held_out)
 
     def reader(self, _: Arrays) -> Arrays:
         folders = sorted(folder for folder in self.data.iterdir() if folder.is_dir())
@@ -129,6 +136,14 @@ class Recipe:
 
 PARTS: dict[str, Callable[[Recipe, Arrays], Arrays]] = {
     step.__name__: step
-    for step in (Recipe.reader, Recipe.verifier, Recipe.dense, Recipe.scan, Recipe.screener, Recipe.refiner)
+    for step in (
+        Recipe.reader,
+        Recipe.verifier,
+        Recipe.dense,
+        Recipe.scan,
+        Recipe.screener,
+        Recipe.refiner,
+        Recipe.speller,
+    )
 }
 """In the order of training: each part of the cascade learns from the mistakes of those before it."""

@@ -1,0 +1,31 @@
+#include "stages/speller.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lpr {
+namespace {
+
+// How many characters of the likeliest text are expected to be right.
+float legible_characters(const Look& look) {
+  const std::vector<float> chances = character_probabilities(look.guesses);
+  return std::accumulate(chances.begin(), chances.end(), 0.0f);
+}
+
+}  // namespace
+
+Speller::Speller(const Part& part, const Part& reader)
+    : network_(reader),
+      characters_(part.number("characters", 1.0f, 16.0f)),
+      weight_(part.number("weight", 0.0f, 10.0f)),
+      sure_(part.number("sure", -100.0f, 1000.0f)) {}
+
+float Speller::rescore(const Pyramid& pyramid, const Candidate& candidate) const {
+  if (candidate.score >= sure_) return candidate.score;
+  const Look first = network_.look(pyramid, network_.view_of_plate(candidate.corners));
+  float seen = legible_characters(first);
+  if (seen < characters_) seen = std::max(seen, legible_characters(network_.look(pyramid, first.better)));
+  return candidate.score - weight_ * std::max(0.0f, characters_ - seen);
+}
+
+}  // namespace lpr

@@ -1,0 +1,23 @@
+// Asks the reader's network how many characters a candidate shows. Lamps, grilles and blank panels that pass
+// for a plate by their outline have none.
+#pragma once
+
+#include "stages/candidates.hpp"
+#include "stages/text_network.hpp"
+
+namespace lpr {
+
+class Speller {
+ public:
+  Speller(const Part& part, const Part& reader);
+
+  // The candidate's score, less a weight for each character that it lacks of a short plate's.
+  float rescore(const Pyramid& pyramid, const Candidate& candidate) const;
+
+ private:
+  TextNetwork network_;
+  float characters_, weight_;
+  float sure_;  // a candidate with this score would pass without any text, so it is spared the look
+};
+
+}  // namespace lpr
