@@ -65,7 +65,13 @@ def small_model():
         "dense": _scan(rng, 2, 0) | calibration,
         "screener": _refiner(rng) | calibration,
         "refiner": _refiner(rng) | calibration,
-        "speller": {"characters": _floats(3), "weight": _floats(0.2), "sure": _floats(5)} | calibration,
+        "speller": {
+            "characters": _floats(3),
+            "word_characters": _floats(2),
+            "weight": _floats(0.2),
+            "sure": _floats(5),
+        }
+        | calibration,
         "verifier": verifier
         | {name: verifier[name][::128] for name in ("support", "coefficients")}
         | calibration,

@@ -4,19 +4,10 @@
 #include <numeric>
 
 namespace lpr {
-namespace {
-
-// How many characters of the likeliest text are expected to be right.
-float legible_characters(const Look& look) {
-  const std::vector<float> chances = character_probabilities(look.guesses);
-  return std::accumulate(chances.begin(), chances.end(), 0.0f);
-}
-
-}  // namespace
-
 Speller::Speller(const Part& part, const Part& reader)
     : network_(reader),
       characters_(part.number("characters", 1.0f, 16.0f)),
+      word_characters_(part.number("word_characters", 0.0f, 16.0f)),
       weight_(part.number("weight", 0.0f, 10.0f)),
       sure_(part.number("sure", -100.0f, 1000.0f)) {}
 
@@ -26,6 +17,15 @@ float Speller::rescore(const Pyramid& pyramid, const Candidate& candidate) const
   float seen = legible_characters(first);
   if (seen < characters_) seen = std::max(seen, legible_characters(network_.look(pyramid, first.better)));
   return candidate.score - weight_ * std::max(0.0f, characters_ - seen);
+}
+
+// How many characters of the likeliest text are expected to be right.
+float Speller::legible_characters(const Look& look) const {
+  const std::vector<float> chances = character_probabilities(look.guesses);
+  const float expected = std::accumulate(chances.begin(), chances.end(), 0.0f);
+  // Signs and stickers are legible too, but few have a digit. 0 and 1 do not count: they may be O and I.
+  const bool is_word = look.guesses.front().text.find_first_of(U"23456789") == std::u32string::npos;
+  return is_word ? std::min(expected, word_characters_) : expected;
 }
 
 }  // namespace lpr

@@ -15,8 +15,12 @@ class Speller {
   float rescore(const Pyramid& pyramid, const Candidate& candidate) const;
 
  private:
+  float legible_characters(const Look& look) const;
+
   TextNetwork network_;
-  float characters_, weight_;
+  float characters_;
+  float word_characters_;  // the most that count in a text without digits
+  float weight_;
   float sure_;  // a candidate with this score would pass without any text, so it is spared the look
 };
 

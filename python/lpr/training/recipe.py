@@ -26,7 +26,7 @@ from lpr.training.verifier import train_verifier
 _REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 60_000, 90_000, 40_000, 25_000
 _SURVIVORS = 80_000
 _STRETCHES = 0.6, 1.5
-_SPELLER = {"characters": 6, "weight": 1, "sure": 12}
+_SPELLER = {"characters": 6.5, "word_characters": 2, "weight": 1.1, "sure": 11}
 
 
 @dataclass

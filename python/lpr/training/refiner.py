@@ -49,8 +49,8 @@ SCREENER = RefinerDesign(
     layers=_stack(_halving(32), _halving(32), Layer(32), features=Layer(64, (4, 5), padding=(0, 0))),
     fine_share=0,
     steps=24_000,
-    carry=2,
-    floor=-1,
+    carry=1,
+    floor=-3.5,
 )
 REFINER = RefinerDesign(
     "refiner",
@@ -66,8 +66,8 @@ REFINER = RefinerDesign(
     ),
     fine_share=0.7,
     steps=36_000,
-    carry=0.4,
-    floor=-1.5,
+    carry=0.3,
+    floor=-4,
 )
 
 
