@@ -22,8 +22,9 @@ struct HogJob {
   int cell;  // pixels: 4 or 8
   int bins;
   float weights[2][2 * kMaxHogCell];  // along either axis: what each pixel of a block gives to each cell
-  int block_columns;                  // of the whole grid
-  float* values;                      // the whole grid; either this or `codes` is null
+  float faint;        // for quick_hog_strip: blocks fade whose gradients have fewer grey levels than this
+  int block_columns;  // of the whole grid
+  float* values;      // the whole grid; either this or `codes` is null
   std::uint8_t* codes;
 };
 

@@ -11,8 +11,7 @@ namespace {
 
 constexpr int kBins = kQuickHogBins, kDepth = 4 * kBins, kTile = kQuickHogCell;
 constexpr int kTiles = kQuickHogStripWidth + 2, kVectors = kTiles / kLanes;
-// What a cell collects from a gradient of one grey level; blocks of less contrast fade.
-constexpr float kFaint = 256;
+constexpr float kCellWeight = 256;  // what a cell collects from a gradient of one grey level
 
 struct Direction {
   int x, y;
@@ -126,7 +125,8 @@ class Strip {
         return load(cells.energy + x) + load(cells.energy + x + 1);
       };
       const Floats norm = clip_block(block, kDepth, sqrt(pair(upper) + pair(lower)));
-      store_codes(block, kDepth, splat(1.0f) / (norm + splat(kFaint)), count - x, codes + x * kDepth);
+      store_codes(block, kDepth, splat(1.0f) / (norm + splat(kCellWeight * job_.faint)), count - x,
+                  codes + x * kDepth);
     }
   }
 

@@ -40,12 +40,7 @@ EdgeGate::EdgeGate(const Part& part, GridSize window)
                "rows", "must be from -4 to 4");
 }
 
-int EdgeGate::edge_threshold(int contrast) const {
-  constexpr int kFullContrast = 180, kLeastContrast = 30;
-  return std::max(1, strength_ * std::clamp(contrast, kLeastContrast, kFullContrast) / kFullContrast);
-}
-
-void EdgeGate::pass(const ImageView& image, int edge_threshold, GridSize windows,
+void EdgeGate::pass(const ImageView& image, float contrast, GridSize windows,
                     std::vector<WindowRun>& runs) const {
   LPR_PER_THREAD(std::vector<std::uint8_t>, count_buffer);
   LPR_PER_THREAD(std::vector<std::uint8_t>, sum_buffer);
@@ -57,7 +52,7 @@ void EdgeGate::pass(const ImageView& image, int edge_threshold, GridSize windows
   std::uint8_t* __restrict sums = at_least(sum_buffer, size);
   std::uint8_t* __restrict line = at_least(pass_buffer, columns);
   std::int16_t* __restrict densities = at_least(density_buffer, columns);
-  count_edges(image, edge_threshold, counts);
+  count_edges(image, std::max(1, static_cast<int>(static_cast<float>(strength_) * contrast)), counts);
 
   // The grid is summed as one long row. Sums that wrap round its right side belong to no window.
   std::copy_n(counts + margin_, size, sums);

@@ -23,11 +23,9 @@ class EdgeGate {
   // `window` is the scan's, in cells.
   EdgeGate(const Part& part, GridSize window);
 
-  // The Sobel strength that makes an edge, which falls with the contrast of the picture.
-  int edge_threshold(int contrast) const;
-
-  // Replaces `runs` with those among the first rows and columns of `windows` that pass.
-  void pass(const ImageView& image, int edge_threshold, GridSize windows, std::vector<WindowRun>& runs) const;
+  // Replaces `runs` with those among the first rows and columns of `windows` that pass. The strength
+  // that makes an edge falls with `contrast`, the picture's as a share of the full.
+  void pass(const ImageView& image, float contrast, GridSize windows, std::vector<WindowRun>& runs) const;
 
  private:
   int strength_, least_density_;

@@ -29,6 +29,7 @@ Hog::Hog(int cell, int bins) {
 Hog Hog::quick() {
   Hog hog(kernels::kQuickHogCell, kernels::kQuickHogBins);
   hog.quick_ = true;
+  hog.job_.faint = 1;
   return hog;
 }
 
@@ -70,8 +71,9 @@ void Hog::describe(const ImageView& image, float* values) const { describe_all(i
 void Hog::describe(const ImageView& image, std::uint8_t* codes) const { describe_all(image, nullptr, codes); }
 
 void Hog::describe(const ImageView& image, const std::vector<WindowRun>& runs, GridSize window,
-                   std::uint8_t* codes) const {
-  const kernels::HogJob job = job_for(image, nullptr, codes);
+                   float contrast, std::uint8_t* codes) const {
+  kernels::HogJob job = job_for(image, nullptr, codes);
+  job.faint *= contrast;
   const int width = strip_width();
   struct Rows {
     int first = 0, end = 0;

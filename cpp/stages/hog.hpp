@@ -36,8 +36,9 @@ class Hog {
   void describe(const ImageView& image, float* values) const;
   void describe(const ImageView& image, std::uint8_t* codes) const;
 
-  // Writes at least the blocks under the windows of `runs`, which come top to bottom.
-  void describe(const ImageView& image, const std::vector<WindowRun>& runs, GridSize window,
+  // Writes at least the blocks under the windows of `runs`, which come top to bottom. `contrast` is the
+  // picture's, as a share of the full: in a dim picture, the quick kind takes fainter gradients for real.
+  void describe(const ImageView& image, const std::vector<WindowRun>& runs, GridSize window, float contrast,
                 std::uint8_t* codes) const;
 
  private:

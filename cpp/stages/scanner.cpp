@@ -14,6 +14,7 @@ namespace {
 constexpr int kOutputs = 5;  // of a template: the score, and four numbers for the box
 constexpr int kMaxTemplates = 16, kMaxWindowBlocks = 40;
 constexpr int kBandWindows = 1 << 15, kLeastBandRows = 32;
+constexpr int kFullContrast = 180, kLeastContrast = 30;  // grey levels
 
 Hog read_hog(const Part& part) {
   constexpr int kAny = Part::kAny;
@@ -87,8 +88,8 @@ ImageView Scanner::resample(const Pyramid& pyramid, const Band& band, Plane& lev
   return level.interior();
 }
 
-void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
-                        std::optional<int> edge_threshold, std::vector<Hit>& hits) const {
+void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor, bool gated, float contrast,
+                        std::vector<Hit>& hits) const {
   struct Scratch {
     Plane level;
     std::vector<WindowRun> runs;
@@ -100,8 +101,8 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
   Scratch& scratch = thread_scratch;
 
   const ImageView image = resample(pyramid, band, scratch.level);
-  if (edge_threshold) {
-    gate_->pass(image, *edge_threshold, band.windows, scratch.runs);
+  if (gated && gate_) {
+    gate_->pass(image, contrast, band.windows, scratch.runs);
   } else {
     scratch.runs.clear();
     for (int row = 0; row < band.windows.rows; ++row) scratch.runs.push_back({row, 0, band.windows.columns});
@@ -110,7 +111,7 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
   const int row_stride = grid.columns * depth();
   std::uint8_t* codes =
       at_least(scratch.codes, static_cast<std::size_t>(grid.rows) * row_stride + kernels::kMaxVectorBytes);
-  hog_.describe(image, scratch.runs, window_, codes);
+  hog_.describe(image, scratch.runs, window_, contrast, codes);
 
   scratch.offsets.clear();
   for (const WindowRun& run : scratch.runs) {
@@ -147,12 +148,12 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor,
 
 std::vector<Hit> Scanner::scan(const Pyramid& pyramid, const Search& search, double scale_step, float floor,
                                bool gated) const {
-  std::optional<int> edge_threshold;
-  if (gated && gate_) edge_threshold = gate_->edge_threshold(pyramid.contrast());
+  const float contrast =
+      static_cast<float>(std::clamp(pyramid.contrast(), kLeastContrast, kFullContrast)) / kFullContrast;
   const std::vector<Band> bands = plan(pyramid, search, scale_step);
   std::vector<std::vector<Hit>> band_hits(bands.size());
   parallel_for(bands.size(), search.threads,
-               [&](std::size_t i) { scan_band(pyramid, bands[i], floor, edge_threshold, band_hits[i]); });
+               [&](std::size_t i) { scan_band(pyramid, bands[i], floor, gated, contrast, band_hits[i]); });
   std::vector<Hit> hits;
   for (const std::vector<Hit>& some : band_hits) hits.insert(hits.end(), some.begin(), some.end());
   return hits;

@@ -51,7 +51,7 @@ class Scanner {
   };
 
   std::vector<Band> plan(const Pyramid& pyramid, const Search& search, double scale_step) const;
-  void scan_band(const Pyramid& pyramid, const Band& band, float floor, std::optional<int> edge_threshold,
+  void scan_band(const Pyramid& pyramid, const Band& band, float floor, bool gated, float contrast,
                  std::vector<Hit>& hits) const;
   // The pixels under `windows`, as the interior of `level`.
   ImageView resample(const Pyramid& pyramid, const Band& band, Plane& level) const;

@@ -58,6 +58,13 @@ class Results(NamedTuple):
     def calibrated(self, slope: float, intercept: float) -> "Results":
         return self._replace(scores=1 / (1 + np.exp(-slope * self.scores - intercept)))
 
+    def threshold(self) -> float:
+        """For true probabilities, the best is half the best F1 (Lipton et al., 2014).
+
+        Among a few hundred plates, the score at which that F1 falls is mostly chance.
+        """
+        return best_threshold(*self)[1] / 2 if self.hits.any() else 0.5
+
     def errors(self, threshold: float) -> int:
         """Misses and false alarms."""
         reported = self.hits[self.scores >= threshold]
@@ -80,9 +87,7 @@ class Steadied:
         hits = np.tile(np.arange(10), 3) < np.round(10 * chances)
         calibration = fit_calibration(np.r_[results.scores, outputs], np.r_[results.hits, hits])
         results = results.calibrated(*calibration)
-        # For true probabilities, the best threshold is half the best F1 (Lipton et al., 2014). Among a few
-        # hundred plates, the score at which that F1 falls is mostly chance.
-        threshold = best_threshold(*results)[1] / 2 if results.hits.any() else 0.5
+        threshold = results.threshold()
         self.arrays = calibration_arrays(part, *calibration, threshold)
         self.errors = results.errors(threshold)
         self.loss = float(
@@ -121,6 +126,7 @@ def calibrate(method: Method, part: str, arrays: Arrays, pictures: Iterable[Pict
     judged = (Results.of(detect(each.pixels), each.boxes, each.ignored, _LOOSE_IOU) for each in pictures)
     results = Results.joined(judged).unprobed()
     slope, intercept = fit_odds(results)
-    threshold, f1 = best_threshold(*results.calibrated(slope, intercept))
-    _LOG.info("%s: F1 %.3f on %d held-out plates at threshold %.2f", part, f1, results.plates, threshold)
+    results = results.calibrated(slope, intercept)
+    threshold = results.threshold()
+    _LOG.info("%s: %d errors on %d held-out plates", part, results.errors(threshold), results.plates)
     return calibration_arrays(part, slope, intercept, threshold)

@@ -26,7 +26,13 @@ from lpr.training.verifier import train_verifier
 _REAL_PLATES, _SYNTHETIC_PLATES, _IMPOSTORS, _CLUTTER = 60_000, 90_000, 40_000, 25_000
 _SURVIVORS = 80_000
 _STRETCHES = 0.6, 1.5
-_SPELLER = {"characters": 6.5, "word_characters": 2, "weight": 1.1, "sure": 11}
+_SPELLER = {"characters": 6.5, "word_characters": 3, "weight": 1.1, "sure": 11}
+
+
+def _with_more_background(pictures: Sequence[Picture]) -> list[Picture]:
+    scenes = [picture for picture in pictures if not picture.is_close_up]
+    stretched = [scene.stretched(factor) for scene in scenes for factor in _STRETCHES]
+    return [*pictures, *(scene.transposed() for scene in scenes), *stretched]
 
 
 @dataclass
@@ -57,8 +63,9 @@ class Recipe:
         return list(Pictures([scene for scene in self._scenes if not is_held_out(scene.group)]))
 
     @cached_property
-    def _held_out(self) -> Pictures:
-        return Pictures([scene for scene in self._scenes if is_held_out(scene.group)])
+    def _held_out(self) -> list[Picture]:
+        """With more background, as most of these pictures are cut much closer than a camera's."""
+        return _with_more_background(Pictures([one for one in self._scenes if is_held_out(one.group)]))
 
     def _stagehand(self) -> Stagehand:
         """A new one for each use, so that a part does not depend on which were trained before it."""
@@ -87,10 +94,8 @@ class Recipe:
 
     def _false_guesses(self, model: Arrays) -> list[Guess]:
         pictures = ignoring_unlabelled(self._pictures, modelfile.encode(model))
-        scenes = [picture for picture in pictures if not picture.is_close_up]
-        variants = [picture.transposed() for picture in scenes]
-        variants += [picture.stretched(factor) for picture in scenes for factor in _STRETCHES]
-        return false_guesses(native_scanner(CASCADE.part, model), pictures + variants, Random(self.seed))
+        scanner = native_scanner(CASCADE.part, model)
+        return false_guesses(scanner, _with_more_background(pictures), Random(self.seed))
 
     def _with_staged(self, guesses: list[Guess], to_photograph: Sequence[Guess]) -> list[Guess]:
         stagehand = self._stagehand()

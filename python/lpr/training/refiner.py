@@ -65,7 +65,7 @@ REFINER = RefinerDesign(
         features=Layer(128, (3, 4), padding=(0, 0)),
     ),
     fine_share=0.7,
-    steps=36_000,
+    steps=56_000,
     carry=0.3,
     floor=-4,
 )

@@ -148,7 +148,8 @@ class Batches:
         spread = np.where(fine[:, None], (0.025, 0.02, 0.045, 0.05), (0.1, 0.07, 0.16, 0.04))
         x, y, log_scale, angle = (self._rng.standard_normal(spread.shape).clip(-2.6, 2.6) * spread).T
         # The recess round a plate is a strong hit too, and must lead to the plate.
-        log_scale += ~fine * (self._rng.random(len(fine)) < 0.25) * (0.45 - 0.6 * log_scale)
+        is_recess = self._rng.random(len(fine)) < np.where(fine, 0.05, 0.25)
+        log_scale = np.where(is_recess, self._rng.uniform(0.25, 0.7, len(fine)), log_scale)
         return x + 1j * y, np.exp(log_scale + 1j * angle)
 
     def _next_negatives(self, count: int) -> NDArray[np.int_]:

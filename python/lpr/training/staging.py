@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lpr import _core
 from lpr.training.pictures import Outline, Picture, across, bounds, corners_of, points, sample, turn
 from lpr.training.synthetic import Lettering, degrade, draw_face, draw_impostor, mount, paste
+from lpr.training.synthetic.scene import project, rectangle
 
 # A stage is wide enough for the refiner's patch round a poor guess.
 STAGE_WIDTH, STAGE_HEIGHT, PLATE_WIDTH = 120, 100, 52
@@ -46,6 +47,15 @@ def _erase(stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
     rows = stage[max(int(y1) - 1, 0) : int(y2) + 2]
     ends = rows[:, left - 2 : left].mean(axis=1), rows[:, right : right + 2].mean(axis=1)
     rows[:, left:right] = np.linspace(*ends, right - left, axis=1)
+
+
+def _recess(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
+    """Shade a hollow of the bumper round the plate, in place. It has a plate's shape, and up to twice its size."""
+    side, above, below = rng.uniform(0.08, 0.5), rng.uniform(0.05, 0.5), rng.uniform(0.05, 0.5)
+    outline = project(points(corners), rectangle(-side, -above, 1 + side, 1 + below))
+    inside = cv2.fillConvexPoly(np.zeros(stage.shape, np.float32), outline.astype(np.int32), 1)
+    share = cv2.GaussianBlur(inside, (0, 0), rng.uniform(0.5, 1.5)) * rng.uniform(0.4, 1)
+    stage[:] = stage + share * (np.float32(rng.uniform(0, 255)) - stage)
 
 
 def _frame(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
@@ -132,6 +142,8 @@ class Stagehand:
         face = rng.choice(self._faces)
         corners = _pose(rng, face.aspect)
         stage = self._backdrop(math.degrees(np.angle(across(corners))), face.aspect, on_vehicle=0.88)
+        if rng.random() < 0.2:
+            _recess(rng, stage, corners)
         if rng.random() < 0.45:
             mount(rng, stage, points(corners))
         paste(rng, stage, face.pixels, points(corners))
@@ -142,7 +154,7 @@ class Stagehand:
     def impostor(self) -> Picture:
         """Something that is no plate, put in the same way, so that traces of pasting give nothing away."""
         rng = self._rng
-        impostor = draw_impostor(rng, self._lettering)
+        impostor = draw_impostor(rng, self._lettering, "sign" if rng.random() < 0.15 else None)
         # Of a long line, the scan picks a part that has the shape of a plate.
         size = max(1, impostor.aspect / rng.uniform(3, 7))
         if impostor.kind == "grille" and rng.random() < 0.5:  # a fence
