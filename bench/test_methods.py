@@ -25,7 +25,7 @@ def from_full_size(step, model=None):
 
 
 def test_dense_against_opencv(compare, frames):
-    """Both have 4 px cells, windows a cell apart and a step of 1.1. We score two templates; OpenCV the first."""
+    """Both have 4 px cells, a stride of a cell and a step of 1.1. OpenCV scores one of our two templates."""
     model, cell, (rows, columns, _) = modelfile.read(), (DENSE.cell, DENSE.cell), DENSE.blocks
     weights = model["dense/weights"][0, 0].reshape(rows, columns, 2, 2, DENSE.bins).transpose(1, 0, 3, 2, 4)
     hog = cv2.HOGDescriptor(DENSE.window, (2 * DENSE.cell,) * 2, cell, cell, DENSE.bins, 1, -1, 0, 0.2, True)

@@ -19,5 +19,6 @@ if(MSVC)
     add_compile_options(${float_flags})
   endif()
 else()
-  add_compile_options(-Wall -Wextra ${float_flags})
+  # On arm64, GCC would note at every pair of floats that it once passed them differently.
+  add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi> ${float_flags})
 endif()

@@ -1,4 +1,4 @@
-"""The manual's examples run and its links lead somewhere. Examples that need data are run where it is made."""
+"""The manual's examples run and its links lead somewhere. Examples that need data run where it is made."""
 
 import re
 

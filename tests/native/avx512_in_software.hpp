@@ -36,4 +36,8 @@ inline int sum_words(simde__m512i a) {
 #define _mm512_srai_epi32 shift_words
 #define _mm512_reduce_add_epi32 sum_words
 
+// Its alias for this one has the wrong arguments.
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+
 #define __AVX512F__ 1

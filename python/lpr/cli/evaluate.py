@@ -25,7 +25,7 @@ def add_options(parser: ArgumentParser, command: str) -> None:
     )
     add("--json", action="store_true", help="print the figures as one JSON object")
     add("--report", type=Path, metavar="FILE.html", help="write a page with the curve and the mistakes")
-    add("--no-read", dest="read", action="store_false", help="judge `plates detect`, not `plates read`")
+    add("--no-read", dest="read", action="store_false", help="only detect; leave the texts unjudged")
     add("--jobs", type=int, metavar="N", help="pictures to work on at once (default: one for each core)")
     add_detector_options(parser)
     add_reader_options(parser)

@@ -50,7 +50,7 @@ def _erase(stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
 
 
 def _recess(rng: Random, stage: NDArray[np.uint8], corners: NDArray[np.complex128]) -> None:
-    """Shade a hollow of the bumper round the plate, in place. It has a plate's shape, and up to twice its size."""
+    """Shade a hollow in the bumper, of the plate's shape and up to twice its size, in place."""
     side, above, below = rng.uniform(0.08, 0.5), rng.uniform(0.05, 0.5), rng.uniform(0.05, 0.5)
     outline = project(points(corners), rectangle(-side, -above, 1 + side, 1 + below))
     inside = cv2.fillConvexPoly(np.zeros(stage.shape, np.float32), outline.astype(np.int32), 1)
