@@ -4,7 +4,7 @@ file(STRINGS python/lpr/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9]+[.][0-9]+[.][0-9]+" version "${version_line}")
 project(lpr VERSION ${version} DESCRIPTION "Finds and reads licence plates on a CPU" LANGUAGES CXX)
 
-option(LPR_PYTHON "Build the Python extension module in place of the C and C++ package" ${SKBUILD})
+option(LPR_PYTHON "Build the Python extension module in place of the C and C++ package" OFF)
 option(LPR_INSTALL "Install the library, its headers and its package files" ${PROJECT_IS_TOP_LEVEL})
 option(LPR_TESTS "Build the programs of tests/native" OFF)
 option(LPR_FUZZERS "Build the programs of tests/fuzz, with Clang" OFF)
