@@ -27,7 +27,7 @@ from material import DEFAULT_FOLDER, OPENALPR, ROOT
 from memory import peak_megabytes
 
 SOURCES = ("pakistan-street", "romania-dashcam")
-EFFORT = 0.25
+EFFORT = 0.2
 SCRIPTS = {
     "Cyrillic": ("БГДЖЗИЛПФЦЧШЭЮЯ", "LiberationSansNarrow-Bold.ttf"),
     "Hangul": ("가나다라마거너더러머고노도로모", "NotoSansCJK-Bold.ttc"),
