@@ -24,7 +24,7 @@ constexpr Point kFurtherMargins[] = {{0.015f, 0}, {0.04f, 0.08f}, {0, -0.06f}};
 
 // A crop whose reading is less likely than this may be too tilted or too loose for its text to be found.
 constexpr float kLost = 0.5f;
-constexpr float kTrialRoll = 0.3f;  // radians
+constexpr float kTrialRoll = 0.3f, kSteep = 0.15f, kSteepest = 0.8f;  // radians
 constexpr float kTrialAspect = 2.6f;
 constexpr Point kTrialZoom{-0.14f, -0.18f};
 
@@ -59,14 +59,16 @@ struct Evidence {
   float score() const { return length() == 0 ? 0 : guesses.front().probability; }
 };
 
-// Where else to look for the text of a crop: rolled each way, and nearer the middle.
+// A band from side to side of a crop, through its middle.
+Quad rolled(const Box& crop, float angle) {
+  const Point middle = centre(crop), x = Point{1, std::tan(angle)} * (crop.width() / 2);
+  const Point y = Point{-x.y, x.x} * std::min(1 / kTrialAspect, crop.height() / crop.width());
+  return {middle - x - y, middle + x - y, middle + x + y, middle - x + y};
+}
+
+// Where else to look for the text of a crop: nearer the middle, and rolled each way.
 std::array<Quad, 3> other_places(const Box& crop) {
-  const auto rolled = [&](float angle) {
-    const Point middle = centre(crop), x = Point{1, std::tan(angle)} * (crop.width() / 2);
-    const Point y = Point{-x.y, x.x} * std::min(1 / kTrialAspect, crop.height() / crop.width());
-    return Quad{middle - x - y, middle + x - y, middle + x + y, middle - x + y};
-  };
-  return {with_margin(corners_of(crop), kTrialZoom), rolled(kTrialRoll), rolled(-kTrialRoll)};
+  return {with_margin(corners_of(crop), kTrialZoom), rolled(crop, kTrialRoll), rolled(crop, -kTrialRoll)};
 }
 
 const Pyramid& pyramid_of(const ImageView& image) {
@@ -164,6 +166,15 @@ Reading Reader::read_crop(const ImageView& crop) const {
     // A part of the text is easier to be sure of than all of it, so a shorter reading is no better.
     Evidence other = engine_->examine(pyramid, place);
     if (other.score() > best.score() && other.length() >= best.length()) best = std::move(other);
+  }
+  // The ends of a steep text lie in the crop's corners, where the first look may have lost them.
+  const Point along = across(best.text);
+  if (const float roll = std::atan2(along.y, along.x);
+      std::abs(roll) > kSteep && std::abs(roll) < kSteepest) {
+    Evidence other = engine_->examine(pyramid, rolled(whole(crop), roll));
+    if (other.length() >= best.length() &&
+        other.score() > (other.length() > best.length() ? std::min(kLost, best.score()) : best.score()))
+      best = std::move(other);
   }
   return engine_->conclude(best);
 }
