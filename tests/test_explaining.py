@@ -27,8 +27,11 @@ def stage_names(figures):
 @pytest.mark.parametrize(
     ("method", "stages"),
     [
-        ("cascade", "search gate scores modes screener refiner result"),
-        (lpr.Cascade(gate=False, verify=True, screen=False), "search scores modes verifier refiner result"),
+        ("cascade", "search gate scores modes screener refiner speller result"),
+        (
+            lpr.Cascade(gate=False, verify=True, screen=False),
+            "search scores modes verifier refiner speller result",
+        ),
         ("dense", "search gradients scores modes result"),
         ("edges", "search enhanced edges cleaned density candidates scores result"),
         (lpr.Edges(verify=False), "search enhanced edges cleaned density candidates result"),
@@ -82,5 +85,5 @@ def test_the_command_saves_each_stage(plates):
     options = "detect", "car.jpg", "--json", "--region", "300,300,1020,560"
     assert plates(*options, "--explain", "why") == plates(*options)
     names = sorted(path.name for path in Path("why").iterdir())
-    assert (len(names), names[1]) == (7, "car.jpg.cascade-2-gate.png")
+    assert (len(names), names[1]) == (8, "car.jpg.cascade-2-gate.png")
     assert "holds the input" in plates("detect", "why", "--explain", "why").err

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence
 
 import lpr
 from lpr.redaction import Redactor, files
+from lpr.redaction.views import views
 
 REDACTOR = Redactor()
 PLATE = np.s_[68:88, 73:167]
@@ -91,9 +92,9 @@ def test_a_picture_that_lies_on_its_side_without_saying_so(car, quarter_turns):
     assert is_flat(np.rot90(lpr.redact(turned), -quarter_turns))
 
 
-def test_a_plate_that_shows_only_once_the_picture_is_brightened(car):
+def test_a_dim_picture_is_also_searched_brightened(car):
     dark = np.asarray(car) // 32
-    assert lpr.detect(dark) == []
+    assert [view.max() > 250 for view in views(dark)] == [False, True]
     assert is_flat(lpr.redact(dark))
 
 

@@ -17,12 +17,10 @@ from lpr.plate import Box
 from lpr.redaction.views import views
 
 MIN_WIDTH = 20.0
-THRESHOLD = 0.015
+THRESHOLD = 0.003
 MARGIN = 0.3
 
 _MOST_MARGIN = 10
-# The cascade drops weak candidates early, whatever the threshold. Its floors are lowered by these logits.
-_LOWER_FLOORS = {"screener/floor": 2, "refiner/floor": 3}
 # A second search starts from this multiple of the narrowest width. Its scales fall between the first's, and
 # small finds, such as half a plate, cannot crowd out its large ones.
 _COARSE = 2.4
@@ -37,12 +35,9 @@ class Search:
     ) -> None:
         if not 0 <= margin <= _MOST_MARGIN:
             raise ValueError(f"margin must be from 0 to {_MOST_MARGIN}, not {margin}")
-        native, file = modelfile.load(model)
-        arrays = native.arrays()
-        lenient = modelfile.encode(arrays | {name: arrays[name] - by for name, by in _LOWER_FLOORS.items()})
+        _, file = modelfile.load(model)
         self._upright = [
-            Detector(model=lenient, min_width=min_width * scale, threshold=threshold)
-            for scale in (1, _COARSE)
+            Detector(model=file, min_width=min_width * scale, threshold=threshold) for scale in (1, _COARSE)
         ]
         self._halved_sideways = Detector(
             model=file, min_width=min_width * _COARSE / 2, threshold=max(threshold, _SIDEWAYS_THRESHOLD)

@@ -25,8 +25,9 @@ from lpr.training.pictures import Pictures
 from lpr.training.scan import CASCADE
 
 _MOST_PICTURES = 5000  # far more than so few weights can use
-_STRENGTHS = 0.5, 1
-_LEAST_GAIN = 0.03  # the share of the loss that a correction must remove; less is chance
+# For each strength of a correction, the share of the base's loss that it must remove. A small gain may be
+# chance, and the second half of a correction costs most on pictures unlike these.
+_LEAST_GAINS = {0.5: 0.05, 1: 0.2}
 
 
 class _CrossValidation:
@@ -38,7 +39,9 @@ class _CrossValidation:
         teacher = Teacher(job.base, job.min_width)
 
         def study(index: int) -> Lessons:
-            return teacher.lessons(self._pictures[index], Random(f"{job.seed} {index}"))
+            # Turned over, a picture is new background, of which one camera's pictures have little.
+            picture, rng = self._pictures[index], Random(f"{job.seed} {index}")
+            return Lessons.joined([teacher.lessons(each, rng) for each in (picture, picture.transposed())])
 
         def fit(left_out: int) -> Corrections:
             kept = [some for some, fold in zip(lessons, self._folds, strict=True) if fold != left_out]
@@ -90,10 +93,13 @@ def adapt_cascade(material: Material, job: Job) -> tuple[Arrays, Outcome]:
     plates = results.plates
     base_errors = results.calibrated(*base["speller/calibration"]).errors(base["speller/threshold"][0])
     chosen, best = Strengths(), Steadied(results, "speller", base)
+    base_loss = best.loss
     for stage in Strengths._fields:
-        trials = [chosen._replace(**{stage: strength}) for strength in _STRENGTHS]
-        for trial, results in zip(trials, validation.results(trials), strict=True):
-            if (fitted := Steadied(results, "speller", base)).loss < (1 - _LEAST_GAIN) * best.loss:
+        trials = [chosen._replace(**{stage: strength}) for strength in _LEAST_GAINS]
+        for trial, results, gain in zip(
+            trials, validation.results(trials), _LEAST_GAINS.values(), strict=True
+        ):
+            if (fitted := Steadied(results, "speller", base)).loss < best.loss - gain * base_loss:
                 chosen, best = trial, fitted
 
     if best.errors >= base_errors:

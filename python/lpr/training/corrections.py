@@ -15,7 +15,7 @@ _SCAN_COST, _HEAD_COST = 0.01, 0.01
 _FEATURE_SCALE = 1 / 64
 _CORNER_PENALTY = 30.0
 _MOST_WINDOWS = 8000  # liblinear takes 16 bytes for each of their values
-_HARD = 0.9  # the quantile of the background's scores that a correction leaves where it is
+_HARD = 0.99  # the quantile of the background's scores that a correction leaves where it is
 
 
 class Strengths(NamedTuple):

@@ -20,6 +20,7 @@ from lpr.training.reader_samples import MARGIN, TEXT_MARGIN, Sample
 # What one unit of each further output stands for: the text's edge, its slant, and the logits of lying within
 # the text and of light ink. Small units keep the optimiser's steps from drowning the geometry.
 FRAME_UNITS = (1 / 8, 1 / 16, 1.0, 1.0)
+_SPARE_FRAMES = 2
 TEMPERATURES = (0.8, 0.9, 1.0, 1.1, 1.2, 1.3)
 
 
@@ -41,6 +42,11 @@ def _surprise(frames: Tensor, samples: Sequence[Sample], alphabet: str) -> Tenso
     merged = frames.clone()
     merged[:, either, zero] = torch.logaddexp(frames[:, either, zero], frames[:, either, letter])
     merged[:, either, letter] = -100.0
+    # Frames before the text must be blank. Left free, the network learns to guess at a short top row's
+    # first character from where it cannot see it, and never recovers.
+    indents = torch.tensor([sample.indent for sample in samples])
+    early = torch.arange(len(frames))[:, None] + _SPARE_FRAMES < indents * (len(frames) // 2)
+    merged[early] = torch.tensor([0.0] + [-100.0] * len(alphabet))
     texts = [each.text.replace("O", "0") if each.model_labelled else each.text for each in samples]
     return torch.nn.functional.ctc_loss(
         merged,
@@ -48,7 +54,7 @@ def _surprise(frames: Tensor, samples: Sequence[Sample], alphabet: str) -> Tenso
         torch.full((len(samples),), len(frames)),
         torch.tensor([len(text) for text in texts]),
         reduction="none",
-    )
+    ) - (frames[..., 0] * early).sum(0)
 
 
 def _misframing(output: Tensor, samples: Sequence[Sample]) -> Tensor:

@@ -42,6 +42,7 @@ class Sample:
     model_labelled: bool = False
     text_corners: NDArray[np.float32] | None = None
     light_ink: bool = False
+    indent: float = 0  # the share of the patch that is known to lie before the first character
 
 
 def seems_light_ink(patch: Grey) -> bool:
@@ -207,7 +208,8 @@ class Sampler:
         patch = photograph(rng, scene, face.pitch * scene.shape[1] / across, severity)
         if rng.random() < 0.08:
             _crop_at_text(rng, patch, text)
-        return _shown(Sample(patch, face.text, False, text, face.light_ink), second)
+        start = cv2.perspectiveTransform(np.array([[(face.indent, face.text_area[1])]], np.float32), to_patch)
+        return _shown(Sample(patch, face.text, False, text, face.light_ink, float(start[0, 0, 0])), second)
 
     def real_plate(self) -> Sample:
         """A view of a random real plate."""

@@ -28,6 +28,7 @@ class Face:
     text_area: Area
     pitch: float  # from one character to the next, as a share of the width; less if they are squat
     light_ink: bool
+    indent: float  # where the top row starts, as a share of the width
 
 
 def _reweigh(rng: Random, mask: Grey) -> Grey:
@@ -41,8 +42,8 @@ def _reweigh(rng: Random, mask: Grey) -> Grey:
 
 def _registration(
     blank: Blank, layout: dict[str, Any], printed: str, bands: list[tuple[float, float]]
-) -> tuple[Canvas, Area, float]:
-    """The ink's coverage from 0 to 1, its bounds, and the least pitch of its rows."""
+) -> tuple[Canvas, Area, float, float]:
+    """The ink's coverage from 0 to 1, its bounds, the least pitch of its rows, and where the first starts."""
     rng = blank.rng
     typeface = blank.lettering.typeface(rng, *layout["typefaces"])
     even = rng.random() < layout.get("even", 0.7)
@@ -66,7 +67,7 @@ def _registration(
         ends.append(start + width)
         pitch = width * (typeface.cell("H").shape[1] + 5) / mask.shape[1]
         pitches.append(min(pitch, 0.65 * (lower - upper) / blank.aspect))
-    return coverage, (min(starts), top, max(ends), bottom), min(pitches)
+    return coverage, (min(starts), top, max(ends), bottom), min(pitches), starts[0]
 
 
 def _emboss(blank: Blank, coverage: Canvas) -> None:
@@ -101,9 +102,9 @@ def draw_face(rng: Random, lettering: Lettering, layout: str | None = None) -> F
 
     decorate(ornaments.BENEATH)
     printed = expand(rng, rng.choice(plan["formats"]))
-    coverage, text_area, pitch = _registration(blank, plan, printed, bands)
+    coverage, text_area, pitch, indent = _registration(blank, plan, printed, bands)
     canvas += (ink - canvas) * coverage
     if rng.random() < 0.55:
         _emboss(blank, coverage)
     decorate(ornaments.OVER)
-    return Face(finish(canvas), text_of(printed), name, aspect, text_area, pitch, ink > ground)
+    return Face(finish(canvas), text_of(printed), name, aspect, text_area, pitch, ink > ground, indent)
