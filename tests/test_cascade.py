@@ -26,7 +26,7 @@ def referee(shared, tmp_path, sets, *options):
 @pytest.mark.parametrize(
     ("method", "sets", "least_f1"),
     [
-        ("cascade", OPENALPR, 0.96),
+        ("cascade", OPENALPR, 0.97),
         ("cascade", ["china-parking"], 0.98),
         ("cascade", ["vietnam-gate"], 0.96),
         ("dense", OPENALPR, 0.8),
@@ -37,7 +37,7 @@ def test_accuracy_on_real_pictures(shared, tmp_path, method, sets, least_f1):
 
 
 def test_few_false_alarms_on_real_pictures_without_plates(shared, tmp_path):
-    assert referee(shared, tmp_path, ["no-plates"])["false_alarms"] <= 4
+    assert referee(shared, tmp_path, ["no-plates"])["false_alarms"] <= 2
 
 
 @pytest.mark.parametrize("method", ["cascade", "dense", "edges"])

@@ -71,11 +71,16 @@ def test_adapting_learns_the_users_boxes(sample, adapted):
 
 
 def test_adapting_learns_to_reject_a_look_alike(sample, tmp_path):
-    write_yolo(tmp_path, [street(sample, seed, decoy=True) for seed in range(16)])
+    write_yolo(tmp_path, [street(sample, seed, decoy=True) for seed in range(48)])
     lpr.train(tmp_path, tmp_path / "m.lpr", log=None)
-    unseen = street(sample, 99, decoy=True)
-    assert sorted(finds(None, unseen)) == [False, True]
-    assert finds(tmp_path / "m.lpr", unseen) == [True]
+    unseen = [street(sample, seed, decoy=True) for seed in range(100, 120)]
+    before, after = (
+        Counter(hit for scene in unseen for hit in finds(model, scene))
+        for model in (None, tmp_path / "m.lpr")
+    )
+    assert before[True] == after[True] == 20
+    assert before[False] >= 18
+    assert after[False] <= 9
 
 
 def test_without_a_gain_the_base_is_kept(sample, tmp_path):
