@@ -23,10 +23,16 @@ inline Floats clip_block(Floats* block, int depth, Floats norm) {
 // Writes the first `count` lanes one after another.
 template <class Word>
 void transpose(const Word (*words)[kLanes], int depth, int count, void* out) {
-  for (int i = 0; i < depth; ++i) {
-    for (int lane = 0; lane < kLanes && lane < count; ++lane) {
-      std::memcpy(static_cast<char*>(out) + 4 * (lane * depth + i), &words[i][lane], 4);
+  const auto put = [&](const void* from, int lane, int i, int size) {
+    std::memcpy(static_cast<char*>(out) + 4 * (lane * depth + i), from, size);
+  };
+  for (int lane = 0; lane < kLanes && lane < count; ++lane) {
+    int i = 0;
+    for (; i + 4 <= depth; i += 4) {
+      const Word four[] = {words[i][lane], words[i + 1][lane], words[i + 2][lane], words[i + 3][lane]};
+      put(four, lane, i, sizeof four);
     }
+    for (; i < depth; ++i) put(&words[i][lane], lane, i, 4);
   }
 }
 

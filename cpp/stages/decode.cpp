@@ -8,7 +8,6 @@
 namespace lpr {
 namespace {
 
-constexpr std::size_t kBeamWidth = 24;
 // Classes and prefixes less likely than this share of the best are not followed.
 constexpr float kNegligible = 2e-4f;
 // The weight of each I taken for a 1, or the reverse, against what the network saw.
@@ -98,7 +97,8 @@ bool alike(char32_t a, char32_t b) { return (a == U'O' ? U'0' : a) == (b == U'O'
 
 }  // namespace
 
-Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet) {
+Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet,
+                    std::size_t beam_width) {
   const int classes = static_cast<int>(alphabet.size()) + 1;
   Prefixes prefixes;
   std::vector<Path> beam{{Prefixes::kEmpty, 1, 0}}, next;
@@ -134,7 +134,7 @@ Guesses beam_search(const float* logits, int frames, int stride, std::u32string_
     }
     if (next.empty()) return {{U"", 0}};  // only if the logits are not numbers
     for (const Path& path : next) slots[path.prefix] = -1;
-    const auto kept = next.begin() + static_cast<std::ptrdiff_t>(std::min(next.size(), kBeamWidth));
+    const auto kept = next.begin() + static_cast<std::ptrdiff_t>(std::min(next.size(), beam_width));
     std::nth_element(next.begin(), kept, next.end(), likelier);
     beam.assign(next.begin(), kept);
   }

@@ -22,8 +22,11 @@ struct Guess {
 // Distinct texts, likeliest first, never none. What their probabilities lack of 1 belongs to unlisted texts.
 using Guesses = std::vector<Guess>;
 
+inline constexpr std::size_t kBeamWidth = 24;
+
 // Each frame starts with the logits of the blank and of the alphabet; frames are `stride` values apart.
-Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet);
+Guesses beam_search(const float* logits, int frames, int stride, std::u32string_view alphabet,
+                    std::size_t beam_width = kBeamWidth);
 
 // One opinion from several looks at a plate, in which the surer looks count for more.
 Guesses pool(const std::vector<Guesses>& looks);

@@ -13,9 +13,12 @@ Speller::Speller(const Part& part, const Part& reader)
 
 float Speller::rescore(const Pyramid& pyramid, const Candidate& candidate) const {
   if (candidate.score >= sure_) return candidate.score;
-  const Look first = network_.look(pyramid, network_.view_of_plate(candidate.corners));
+  constexpr std::size_t kNarrowBeam = 8;  // what is no text has many readings, and none of them matters
+  const Look first = network_.look(pyramid, network_.view_of_plate(candidate.corners), kNarrowBeam);
   float seen = legible_characters(first);
-  if (seen < characters_) seen = std::max(seen, legible_characters(network_.look(pyramid, first.better)));
+  // A straighter look helps only if there is some text, or if the ink was taken the wrong way round.
+  if (seen < characters_ && (seen >= 1 || first.inverted))
+    seen = std::max(seen, legible_characters(network_.look(pyramid, first.better, kNarrowBeam)));
   return candidate.score - weight_ * std::max(0.0f, characters_ - seen);
 }
 

@@ -128,7 +128,7 @@ TextNetwork::TextNetwork(const Part& part) : network_(part) {
 
 View TextNetwork::view_of_plate(const Quad& plate) const { return {with_margin(plate, plate_margin_), {}}; }
 
-Look TextNetwork::look(const Pyramid& pyramid, const View& view) const {
+Look TextNetwork::look(const Pyramid& pyramid, const View& view, std::size_t beam_width) const {
   const Network::Shape input = network_.input(), output = network_.output();
   LPR_PER_THREAD(std::vector<float>, patch);
   LPR_PER_THREAD(std::vector<float>, outputs);
@@ -142,7 +142,7 @@ Look TextNetwork::look(const Pyramid& pyramid, const View& view) const {
 
   const Placement seen = place_text(outputs, output);
   const Quad text = seen.text ? part_of(view.corners, *seen.text) : view.corners;
-  return {beam_search(outputs.data(), kRows * output.width, output.channels, alphabet_),
+  return {beam_search(outputs.data(), kRows * output.width, output.channels, alphabet_, beam_width),
           seen.light_ink,
           text,
           {seen.text ? with_margin(text, text_margin_) : text, light_ink != seen.light_ink}};

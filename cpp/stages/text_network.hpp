@@ -40,7 +40,7 @@ class TextNetwork {
   // The plate with the margin that the network was trained to see.
   View view_of_plate(const Quad& plate) const;
 
-  Look look(const Pyramid& pyramid, const View& view) const;
+  Look look(const Pyramid& pyramid, const View& view, std::size_t beam_width = kBeamWidth) const;
 
  private:
   Network network_;
