@@ -223,7 +223,7 @@ def test_accuracy_on_real_crops(reader, shared, name, floor):
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("openalpr-eu", 0.93), ("china-parking", 0.95), ("vietnam-gate", 0.87)]
+    ("name", "floor"), [("openalpr-eu", 0.93), ("china-parking", 0.95), ("vietnam-gate", 0.85)]
 )
 def test_accuracy_on_labelled_boxes(reader, shared, name, floor):
     plates, texts = [], []

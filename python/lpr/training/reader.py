@@ -39,7 +39,7 @@ LAYERS = (
     Layer(96, (1, 5)),
     Layer(1 + len(ALPHABET) + len(FRAME_UNITS), (1, 1)),
 )
-STEPS = 81_000
+STEPS = 70_000
 _BATCH = 48
 _RANGE_SAMPLES = 512  # that set the ranges of the 8-bit activations
 
