@@ -130,7 +130,6 @@ def print_row(title: str, report: Report) -> None:
 
 
 def print_table(referee: Referee, model: Path | None) -> None:
-    """Rows marked "detect" are the detector's alone; in the others, the reader has had its say."""
     print_row("set", {column: column for column in COLUMNS})
     print_row("---", dict.fromkeys(COLUMNS, "--:"))
     names = sorted(folder.name for folder in referee.sets.iterdir())

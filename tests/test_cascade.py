@@ -4,11 +4,11 @@ import sys
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFilter
 
 import lpr
 from boxes import iou
-from lpr import _core
+from lpr import _core, modelfile
 from targets import on_every_target
 
 OPENALPR = ("openalpr-eu", "openalpr-us", "openalpr-br")
@@ -61,6 +61,19 @@ def test_neither_instruction_set_nor_threads_change_a_result(sample, method):
 )
 def test_each_arrangement_of_stages_finds_the_plate(sample, options):
     assert iou(lpr.Detector(options).detect(sample.rgb)[0].box, sample.box) > 0.45
+
+
+def test_the_speller_marks_down_only_what_it_cannot_read(sample):
+    def score(picture, weight):
+        settings = {"weight": [weight], "sure": [1000], "calibration": [0.1, 0]}
+        model = modelfile.read() | {f"speller/{name}": np.float32(each) for name, each in settings.items()}
+        plates = lpr.Detector(model=modelfile.encode(model), threshold=0).detect(picture)
+        return max(plate.score for plate in plates if iou(plate.box, sample.box) > 0.5)
+
+    smeared = Image.fromarray(sample.grey)
+    smeared.paste(smeared.crop((610, 422, 728, 454)).filter(ImageFilter.GaussianBlur(7)), (610, 422))
+    assert score(sample.grey, 1) == score(sample.grey, 0)
+    assert score(smeared, 1) < score(smeared, 0) - 0.03
 
 
 def test_the_gate_only_removes_hits(sample):

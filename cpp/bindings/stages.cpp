@@ -130,7 +130,6 @@ void bind_pyramid(py::module_& module) {
              return pyramid;
            }),
            py::arg("pixels").noconvert(), py::keep_alive<1, 2>())
-      .def("contrast", &Pyramid::contrast)
       .def("resample",
            [](const Pyramid& pyramid, double left, double top, double scale, int width, int height) {
              require_size(width, height);

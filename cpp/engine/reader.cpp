@@ -57,6 +57,10 @@ struct Evidence {
 
   std::size_t length() const { return guesses.front().text.size(); }
   float score() const { return length() == 0 ? 0 : guesses.front().probability; }
+  // A part of the text is easier to be sure of than all of it, so a shorter reading is no better.
+  bool is_better_than(const Evidence& other) const {
+    return score() > other.score() && length() >= other.length();
+  }
 };
 
 // A band from side to side of a crop, through its middle.
@@ -163,18 +167,16 @@ Reading Reader::read_crop(const ImageView& crop) const {
   Evidence best = engine_->examine(pyramid, corners_of(whole(crop)));
   for (const Quad& place : other_places(whole(crop))) {
     if (best.score() >= kLost) break;
-    // A part of the text is easier to be sure of than all of it, so a shorter reading is no better.
     Evidence other = engine_->examine(pyramid, place);
-    if (other.score() > best.score() && other.length() >= best.length()) best = std::move(other);
+    if (other.is_better_than(best)) best = std::move(other);
   }
   // The ends of a steep text lie in the crop's corners, where the first look may have lost them.
   const Point along = across(best.text);
-  if (const float roll = std::atan2(along.y, along.x);
-      std::abs(roll) > kSteep && std::abs(roll) < kSteepest) {
+  const float roll = std::atan2(along.y, along.x);
+  if (std::abs(roll) > kSteep && std::abs(roll) < kSteepest) {
     Evidence other = engine_->examine(pyramid, rolled(whole(crop), roll));
-    if (other.length() >= best.length() &&
-        other.score() > (other.length() > best.length() ? std::min(kLost, best.score()) : best.score()))
-      best = std::move(other);
+    const bool found_more = other.length() > best.length() && other.score() > kLost;
+    if (found_more || other.is_better_than(best)) best = std::move(other);
   }
   return engine_->conclude(best);
 }

@@ -126,13 +126,12 @@ void Scanner::scan_band(const Pyramid& pyramid, const Band& band, float floor, b
 
   const auto scale = static_cast<float>(band.scale);
   for (const std::int32_t offset : scratch.offsets) {
-    const float* const first = std::exchange(scores, scores + svms_.size());
-    float score = floor;
-    for (const float* each = first; each != scores; ++each) score = std::max(score, *each);
+    const float* own = std::exchange(scores, scores + svms_.size());
+    const std::ptrdiff_t best = std::max_element(own, own + svms_.size()) - own;
+    const float score = own[best];
     if (!(score > floor)) continue;
     float fit[4];
-    box_fits_[std::find(first, first + svms_.size(), score) - first].apply(codes, row_stride, &offset, 1,
-                                                                           fit);
+    box_fits_[best].apply(codes, row_stride, &offset, 1, fit);
     for (float& value : fit) value = std::clamp(value, -2.0f, 2.0f);
     const int x = offset % row_stride / depth() * hog_.cell(), y = offset / row_stride * hog_.cell();
     const Point middle{static_cast<float>(band.left + (x + window_width() / 2.0) * band.scale),
