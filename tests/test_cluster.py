@@ -67,3 +67,15 @@ def test_a_scheduler_that_does_not_answer(plates, monkeypatch):
         )
     assert (run.returncode, run.stdout, run.stderr.count("\n")) == (1, "", 1)
     assert f"cannot reach a Dask scheduler at {address}" in run.stderr
+
+
+def test_a_connection_that_closes_before_the_client_notices(plates, cluster, monkeypatch):
+    from distributed import Client
+    from distributed.comm import CommClosedError
+
+    def closed(_):
+        raise CommClosedError("Stream is closed")
+
+    monkeypatch.setattr(Client, "nthreads", closed)
+    run = plates("detect", "car.jpg", "--cluster", cluster.address)
+    assert (run.status, run.err) == (1, f"plates: lost the Dask scheduler at {cluster.address}\n")

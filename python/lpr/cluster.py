@@ -15,6 +15,7 @@ from lpr.extras import needs_extras
 
 with needs_extras("cluster"):
     from distributed import Client, KilledWorker
+    from distributed.comm.core import CommClosedError
 
 _LOG = logging.getLogger(__name__)
 
@@ -55,7 +56,8 @@ def run_on_cluster(
         except KilledWorker as error:
             raise BatchError("one task has killed several workers in turn; they may lack memory") from error
         except (Exception, CancelledError) as error:
-            if client.status == "running" and not isinstance(error, CancelledError):
+            # A call may meet the closed connection before the client has noticed it.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
                 raise
             raise BatchError(f"lost the Dask scheduler at {address}") from error
 

@@ -36,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return PIPE_CLOSED
     except OSError as error:
         _discard_output()
-        complain(f"{error.filename or 'cannot write the results'}: {error.strerror}")
+        complain(f"{error.filename or 'cannot write the results'}: {error.strerror or error}")
         return FAILED
 
 
